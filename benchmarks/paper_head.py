@@ -10,7 +10,7 @@ from timeit import repeat
 
 import numpy as np
 
-from tabsense.learn.paper_head import Member, fit_heads, held_out_rows
+from tabsense.learn.featllm.head import Member, fit_heads, held_out_rows
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from torch_head import fit_head

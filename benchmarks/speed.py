@@ -27,9 +27,9 @@ from sklearn.linear_model import LogisticRegression
 from xgboost import XGBClassifier
 
 from tabsense import FeatLLMClassifier, TabSenseClassifier
-from tabsense.learn.boosters import as_matrix, trees_of
+from tabsense.learn.trees.boosters import as_matrix, trees_of
 from tabsense.model.parts import Scorecard
-from tabsense.model.scoring import Scorer
+from tabsense.model.scoring.scorer import Scorer
 
 TABSENSE = [sys.executable, "-m", "tabsense"]
 

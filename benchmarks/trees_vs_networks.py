@@ -9,8 +9,8 @@ from pathlib import Path
 
 from tabsense.files import write_file
 from tabsense.report.charts import svg_file
-from tabsense.report.comparison_charts import draw_curves, draw_probe, model_styles
-from tabsense.report.comparison_text import PROBE_TEXTS, points
+from tabsense.report.comparison.charts import draw_curves, draw_probe, model_styles
+from tabsense.report.comparison.text import PROBE_TEXTS, points
 from tabsense.results import curves
 from tabsense.results.effects import effects, profile
 from tabsense.results.folder import load_results

@@ -3,7 +3,7 @@
 import torch
 from torch.nn.functional import cross_entropy, one_hot
 
-from tabsense.learn.paper_head import EPOCH_COST
+from tabsense.learn.featllm.head import EPOCH_COST
 
 
 def fit_head(member, labels, n_classes, held_out, learning_rate=0.01, max_epochs=200):

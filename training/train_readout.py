@@ -16,9 +16,9 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import GroupKFold, cross_val_predict
 
 from tabsense.files import replacing, write_file
-from tabsense.llm.scoring import Readout, last_states
-from tabsense.llm.weights import DEFAULT_MODEL
-from tabsense.prior.opinion import LOW_AND_HIGH
+from tabsense.llm.embedded.scoring import Readout, last_states
+from tabsense.llm.embedded.weights import DEFAULT_MODEL
+from tabsense.prior.parts import LOW_AND_HIGH
 from tabsense.prior.questioned import pairings, statements_about
 
 HERE = Path(__file__).parent

@@ -1,4 +1,8 @@
-"""The errors and the warning that tabsense raises. Each message is one line that says what to do."""
+"""The errors and the warning that tabsense raises. Each message is one line that says what to do.
+
+A message names an option as Python does, in backticks: `header_row=0`, `decimal=","` or `classes=`. The
+command line shows it as the matching flag.
+"""
 
 from collections.abc import Iterable
 from difflib import get_close_matches

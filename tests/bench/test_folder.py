@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from tabsense.bench import load_results
 from tabsense.errors import ModelFileError
-from tabsense.report.comparison import Comparison
+from tabsense.report.comparison.page import Comparison
 from tabsense.results.folder import ResultFolder
 from tabsense.results.records import Limits, Outcome, Series, TableRecord, TrialRecord
 

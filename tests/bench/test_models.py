@@ -11,10 +11,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 from tabsense.bench import MODELS, Limits, Resources, catalogue, from_estimator, make_dataset
-from tabsense.bench.execute import execute
 from tabsense.bench.fold import Rows
 from tabsense.bench.models.dropout import pool_dropout
 from tabsense.bench.registry import find_model
+from tabsense.bench.runner.execute import execute
 from tabsense.bench.spec import Context
 from tabsense.bench.splits import Holdout
 from tabsense.bench.trial import Trial

@@ -5,8 +5,8 @@ from scipy.spatial.distance import cdist, pdist
 from sklearn.covariance import MinCovDet
 
 from tabsense.bench import MODELS, Resources, make_dataset
-from tabsense.bench.execute import execute
 from tabsense.bench.probes import PROBES, Probe, probe_splits
+from tabsense.bench.runner.execute import execute
 from tabsense.bench.splits import Holdout
 from tabsense.bench.trial import random_search
 

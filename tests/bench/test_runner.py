@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from tabsense.bench import MODELS, Limits, Resources, Runner, load_results
-from tabsense.bench.schedule import FairShare
+from tabsense.bench.runner.schedule import FairShare
 from tabsense.bench.spec import ModelSpec, NotRunError
 from tabsense.bench.splits import Holdout
 from tabsense.bench.trial import random_search

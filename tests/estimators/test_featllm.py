@@ -153,5 +153,7 @@ def test_an_excluded_column_is_not_sent_and_the_key_is_not_kept(server, monkeypa
 def test_the_embedded_model_writes_only_rules_that_parse():
     llm = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
     model = FeatLLMClassifier(TASK, llm=llm, n_members=2, n_rules=1, use_reasoning=False).fit(X, Y).model_
-    assert [[term.opinion for term in card.terms] for card in model.scorecards] == [[(1, 0), (0, 1)]] * 2
+    assert [[term.prior_strengths for term in card.terms] for card in model.scorecards] == [
+        [(1, 0), (0, 1)]
+    ] * 2
     assert not model.record.consultation.dropped

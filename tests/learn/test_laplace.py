@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import multivariate_normal
 from sklearn.linear_model import LogisticRegression
 
-from tabsense.learn.laplace import fit_posterior
+from tabsense.learn.scorecard.laplace import fit_posterior
 from tabsense.learn.targets import Targets, softmax
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from torch_head import fit_head
 
-from tabsense.learn.paper_head import Member, fit_heads, held_out_rows
+from tabsense.learn.featllm.head import Member, fit_heads, held_out_rows
 
 
 def labels_of(*counts):

@@ -5,11 +5,11 @@ import pytest
 from customers import keep_labels, leavers
 
 from tabsense import TabSenseClassifier
-from tabsense.learn.boosters import as_matrix, trees_of
-from tabsense.learn.portfolio import portfolio
 from tabsense.learn.targets import softmax
+from tabsense.learn.trees.boosters import as_matrix, trees_of
+from tabsense.learn.trees.portfolio import portfolio
 from tabsense.model.parts import Model, Record, Scorecard
-from tabsense.model.scoring import Scorer
+from tabsense.model.scoring.scorer import Scorer
 from tabsense.table.encode import encode
 from tabsense.table.infer import infer_table
 

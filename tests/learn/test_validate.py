@@ -3,7 +3,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from tabsense.learn.targets import softmax
-from tabsense.learn.validate import HeldOut, mean_auc
+from tabsense.learn.validation.cross_validation import HeldOut, mean_auc
 
 
 def test_auc_is_scikit_learns():

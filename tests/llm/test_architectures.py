@@ -6,9 +6,9 @@ import torch
 from transformers import AutoConfig, AutoModelForCausalLM, ByT5Tokenizer
 
 from tabsense import LanguageModelError
-from tabsense.llm import scoring
-from tabsense.llm.scoring import Statement, score_statements
-from tabsense.llm.weights import Loaded
+from tabsense.llm.embedded import scoring
+from tabsense.llm.embedded.scoring import Statement, score_statements
+from tabsense.llm.embedded.weights import Loaded
 
 SIZES = {"vocab_size": 400, "hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 2}
 SIZES |= {"num_attention_heads": 4, "num_key_value_heads": 4, "pad_token_id": 0, "initializer_range": 0.2}

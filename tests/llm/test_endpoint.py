@@ -6,8 +6,9 @@ import pytest
 from mock_endpoint import HANG_UP, MockEndpoint, Response, completion, error
 
 from tabsense.errors import LanguageModelError, SettingError, TabSenseWarning
-from tabsense.llm import address, endpoint
-from tabsense.llm.endpoint import Endpoint
+from tabsense.llm.endpoint import address
+from tabsense.llm.endpoint import client as endpoint
+from tabsense.llm.endpoint.client import Endpoint
 from tabsense.llm.writer import Request
 
 KEY = "sk-test-0123456789abcdef"

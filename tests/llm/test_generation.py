@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from tabsense.llm.generation import EmbeddedWriter
+from tabsense.llm.embedded.generation import EmbeddedWriter
 from tabsense.llm.writer import Request
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"

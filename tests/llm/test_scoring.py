@@ -7,8 +7,8 @@ import torch
 from customers import keep_labels, leavers
 
 from tabsense import LanguageModelError, TabSenseClassifier, TabSenseRegressor
-from tabsense.llm import scoring, weights
-from tabsense.llm.scoring import Readout, Statement, score_statements
+from tabsense.llm.embedded import scoring, weights
+from tabsense.llm.embedded.scoring import Readout, Statement, score_statements
 from tabsense.prior.questioned import shipped_readout, statements_about
 
 NAME = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -76,7 +76,9 @@ def test_the_prior_has_common_sense():
     model = TabSenseClassifier("Was the review good or bad?", llm=f"local:{NAME}").fit(
         X, ["bad", "good"] + [None] * 18
     )
-    opinions = {term.condition.levels[0]: term.opinion[1] for term in model.model_.scorecards[0].terms}
+    opinions = {
+        term.condition.levels[0]: term.prior_strengths[1] for term in model.model_.scorecards[0].terms
+    }
     assert opinions["delicious"] > 0 > opinions["disgusting"]
 
 
@@ -93,7 +95,7 @@ def test_any_label_text_many_columns_and_amounts():
     model = TabSenseClassifier("Which?", llm=f"local:{NAME}").fit(
         X.iloc[:, :3], ["<=50K", "très\nbon", "très"] * 10
     )
-    assert all(len(term.opinion) == 3 for term in model.model_.scorecards[0].terms)
+    assert all(len(term.prior_strengths) == 3 for term in model.model_.scorecards[0].terms)
     wide = TabSenseRegressor("How much?", llm=f"local:{NAME}").fit(X.assign(V7=X.sum(axis=1)), X["part 0"])
     assert wide.model_.record.consultation.n_requests == 104 * 4
     assert wide.model_.record.consultation.notes[0].endswith("in words: V7")

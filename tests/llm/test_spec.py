@@ -4,8 +4,8 @@ import sys
 import pytest
 
 from tabsense.errors import LanguageModelError, SettingError
+from tabsense.llm.embedded.weights import DEFAULT_MODEL
 from tabsense.llm.spec import Spec, open_writer, parse_spec
-from tabsense.llm.weights import DEFAULT_MODEL
 
 
 def read(path):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from tabsense.learn.targets import softmax
 from tabsense.model.parts import Model, Record, Scorecard, Term
-from tabsense.model.scoring import Scorer, in_units
+from tabsense.model.scoring.scorer import Scorer, in_units
 from tabsense.rules.evaluate import truth_matrix
 from tabsense.rules.parse import parse_rule
 from tabsense.rules.syntax import And, Compare, InSet, Missing, Number, Or, Ref

@@ -16,10 +16,10 @@ from sql_databases import open_database
 from tabsense import FeatLLMClassifier, TabSenseClassifier, TabSenseRegressor
 from tabsense.cli import main
 from tabsense.errors import SettingError, TabSenseWarning
-from tabsense.model.outputs import output_columns
 from tabsense.model.parts import Model, Record, Response, Scorecard, Term, Tree
-from tabsense.model.scoring import Scorer
-from tabsense.model.sql import to_sql
+from tabsense.model.scoring.outputs import output_columns
+from tabsense.model.scoring.scorer import Scorer
+from tabsense.model.sql.export import to_sql
 from tabsense.model.store import load_model, save_model
 from tabsense.rules.syntax import Abs, And, Arithmetic, Compare, InSet, Missing, Number, Or, Ref
 from tabsense.table.columns import Column

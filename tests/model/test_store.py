@@ -11,8 +11,8 @@ from customers import RULES, keep_labels, leavers
 from mock_endpoint import MockEndpoint
 
 from tabsense import ModelFileError, TabSenseClassifier, load
-from tabsense.model.outputs import output_columns
-from tabsense.model.scoring import Scorer
+from tabsense.model.scoring.outputs import output_columns
+from tabsense.model.scoring.scorer import Scorer
 from tabsense.model.store import MAX_BYTES
 
 X, Y = leavers(200, seed=3)

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from tabsense.errors import TabSenseWarning
 from tabsense.llm.writer import Reply
-from tabsense.prior.constraint import reply_patterns
-from tabsense.prior.ensemble import Recipe, ask_ensemble
-from tabsense.prior.opinion import Question
+from tabsense.prior.featllm.constraint import reply_patterns
+from tabsense.prior.featllm.ensemble import Recipe, ask_ensemble
+from tabsense.prior.parts import Question
 from tabsense.rules.reply import read_reply
 from tabsense.table.columns import Column
 from tabsense.table.infer import infer_table

@@ -7,7 +7,7 @@ from mock_endpoint import MockEndpoint, completion
 
 from tabsense.errors import LanguageModelError, TabSenseWarning
 from tabsense.llm.spec import open_writer, parse_spec
-from tabsense.prior.opinion import LOW_AND_HIGH, Opinion, Question
+from tabsense.prior.parts import LOW_AND_HIGH, Question, WeightedRule
 from tabsense.prior.summary import summarise
 from tabsense.prior.written import ask_for_rules, request_texts
 from tabsense.rules.syntax import Compare, Number, Ref
@@ -15,7 +15,7 @@ from tabsense.table.infer import infer_table
 
 QUESTION = Question("Will they leave?", "left", ("no", "yes"), {"age": "in years", "salary": "a secret"})
 REPLY = 'Conditions for class "yes":\n- age > 65 (strength 1.5)'
-RULES = (Opinion(Compare(Ref("age"), ">", Number(65)), 1, 1.5),)
+RULES = (WeightedRule(Compare(Ref("age"), ">", Number(65)), 1, 1.5),)
 
 
 @pytest.fixture

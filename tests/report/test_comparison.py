@@ -3,7 +3,7 @@ import re
 import numpy as np
 import pytest
 
-from tabsense.report.comparison import Comparison
+from tabsense.report.comparison.page import Comparison
 from tabsense.results.folder import ResultFolder
 from tabsense.results.records import Limits, Outcome, Series, TableRecord, TrialRecord
 

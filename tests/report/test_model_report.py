@@ -19,16 +19,16 @@ from tabsense import FeatLLMClassifier, TabSenseClassifier, TabSenseRegressor
 from tabsense.cli import main
 from tabsense.errors import LabelError, SettingError, TableError, TabSenseWarning
 from tabsense.estimators.evidence import gather_evidence
-from tabsense.learn import validate
 from tabsense.learn.folds import fold_numbers
+from tabsense.learn.validation import cross_validation as validate
 from tabsense.model.editable import editable_rules
-from tabsense.prior.opinion import Consultation
-from tabsense.report import model_checks as checks
-from tabsense.report import model_evidence
-from tabsense.report.model_effects import effects_of
-from tabsense.report.model_rules import claims_of
-from tabsense.report.model_verdict import cautions
-from tabsense.report.model_words import rule_words
+from tabsense.prior.parts import Consultation
+from tabsense.report.model import checks
+from tabsense.report.model import evidence as model_evidence
+from tabsense.report.model.effects import effects_of
+from tabsense.report.model.rules import claims_of
+from tabsense.report.model.verdict import cautions
+from tabsense.report.model.words import rule_words
 from tabsense.rules.syntax import And, Arithmetic, Compare, InSet, Missing, Number, Or, Ref
 from tabsense.table.columns import Column
 

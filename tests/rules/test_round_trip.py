@@ -5,7 +5,7 @@ from typing import get_args
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tabsense.prior.opinion import Opinion
+from tabsense.prior.parts import WeightedRule
 from tabsense.prior.rule_file import rule_file_text
 from tabsense.rules import syntax
 from tabsense.rules.parse import parse_rule
@@ -100,7 +100,9 @@ def test_a_rule_round_trips(columns, data):
 @given(tables(), st.lists(words, min_size=2, max_size=3, unique=True), st.data())
 def test_a_file_of_rules_round_trips(columns, classes, data):
     strengths = st.floats(-1e6, 1e6)
-    opinions = [Opinion(data.draw(conditions(columns)), k, data.draw(strengths)) for k in range(len(classes))]
+    opinions = [
+        WeightedRule(data.draw(conditions(columns)), k, data.draw(strengths)) for k in range(len(classes))
+    ]
     reading = read_reply(rule_file_text(opinions, columns, classes), columns, classes)
-    assert [Opinion(*rule) for rule in reading.rules] == opinions
+    assert [WeightedRule(*rule) for rule in reading.rules] == opinions
     assert not reading.dropped

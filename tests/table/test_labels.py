@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from tabsense import LabelError, TableError, TabSenseWarning
-from tabsense.table.labels import looks_like_regression, read_labels, refuse_slips
+from tabsense.table.target import looks_like_regression, read_labels, refuse_slips
 
 
 @pytest.mark.parametrize(

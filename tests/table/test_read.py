@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from tabsense import SettingError, TableError, TabSenseWarning
-from tabsense.cli.reading import table_options
+from tabsense.cli.options.reading import table_options
 from tabsense.table.columns import Column
 from tabsense.table.encode import encode
 from tabsense.table.infer import infer_table

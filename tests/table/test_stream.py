@@ -5,7 +5,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from tabsense import SettingError, TableError, TabSenseWarning
-from tabsense.table import delimited, parquet
+from tabsense.io import parquet
+from tabsense.io.delimited import reader as delimited
 from tabsense.table.columns import Column
 from tabsense.table.infer import infer_table
 from tabsense.table.read import read_table

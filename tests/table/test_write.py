@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tabsense import SettingError, TableError
-from tabsense.table import write
+from tabsense.io import write
+from tabsense.io.write import write_table
 from tabsense.table.infer import infer_table
-from tabsense.table.labels import read_labels
 from tabsense.table.read import ReadOptions, read_table
-from tabsense.table.write import write_table
+from tabsense.table.target import read_labels
 
 SUFFIXES = [".csv", ".tsv", ".csv.gz", ".parquet", ".xlsx"]
 FORMULAS = ["=1+1", "+ve", "-2+3", "@SUM(A1)", " =x", "\t=x", "'=x", "-A1"]

@@ -6,10 +6,10 @@ A ``Plan`` turns datasets into trials; a ``Runner`` executes those that the resu
 from tabsense.bench.cleaning import clean
 from tabsense.bench.comparison import compare
 from tabsense.bench.data import make_dataset
-from tabsense.bench.execute import Resources
 from tabsense.bench.plan import Plan
 from tabsense.bench.registry import MODELS, from_estimator
-from tabsense.bench.runner import Runner
+from tabsense.bench.runner.dispatch import Runner
+from tabsense.bench.runner.execute import Resources
 from tabsense.results.folder import load_results
 from tabsense.results.records import Limits
 

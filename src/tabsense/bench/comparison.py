@@ -9,7 +9,7 @@ from tabsense.bench.data import Dataset
 from tabsense.bench.eligibility import verdict
 from tabsense.bench.plan import Plan
 from tabsense.bench.probes import probe_splits
-from tabsense.bench.runner import Runner
+from tabsense.bench.runner.dispatch import Runner
 from tabsense.errors import LabelError, TableError
 from tabsense.files import PathLike
 from tabsense.results.folder import ResultFolder, Results

@@ -14,9 +14,9 @@ from tabsense.bench.digest import digest
 from tabsense.errors import LabelError, TableError
 from tabsense.results.records import TableRecord
 from tabsense.table.infer import EXCLUDED, infer_table
-from tabsense.table.labels import looks_like_regression, read_labels
 from tabsense.table.limits import check_classes
 from tabsense.table.read import to_frame
+from tabsense.table.target import looks_like_regression, read_labels
 from tabsense.table.uninformative import IDENTIFIER
 
 Kind = Literal["classification", "regression"]

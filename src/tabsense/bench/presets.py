@@ -8,7 +8,7 @@ from tabsense.bench.data import Dataset
 from tabsense.bench.plan import Plan
 from tabsense.bench.probes import PROBES
 from tabsense.bench.registry import find_model
-from tabsense.bench.runner import Runner
+from tabsense.bench.runner.dispatch import Runner
 from tabsense.bench.spec import ModelSpec
 from tabsense.results.records import Limits
 

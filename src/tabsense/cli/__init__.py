@@ -12,6 +12,7 @@ from typing import Any
 
 import click
 
+from tabsense.cli.messages import FlagFormatter, with_flags
 from tabsense.errors import TabSenseError, TabSenseWarning
 
 COMMANDS = ("fit", "predict", "prompt", "rules", "explain", "suggest", "export", "compare", "bench")
@@ -27,14 +28,17 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         log = logging.getLogger("tabsense")
         log.handlers = [logging.StreamHandler()]
+        log.handlers[0].setFormatter(FlagFormatter())
         log.setLevel(logging.INFO)
         with warnings.catch_warnings():
             warnings.simplefilter("default", TabSenseWarning)
-            warnings.showwarning = lambda message, *_, **__: click.echo(f"Warning: {message}", err=True)
+            warnings.showwarning = lambda message, *_, **__: click.echo(
+                f"Warning: {with_flags(message)}", err=True
+            )
             try:
                 return super().invoke(ctx)
             except TabSenseError as error:
-                raise click.ClickException(" ".join(str(error).splitlines())) from error
+                raise click.ClickException(" ".join(with_flags(error).splitlines())) from error
             except BrokenPipeError:
                 raise  # click ends quietly when the reader of a pipe has gone
             except OSError as error:

@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tabsense.cli.bench_few_shot import compare_shots
-from tabsense.cli.bench_planning import PlanFlags, plan_options
-from tabsense.cli.bench_running import present, runner_options, showing_progress
-from tabsense.cli.bench_shots import shot_counts
-from tabsense.cli.flags import FILE
-from tabsense.cli.reading import table_options
-from tabsense.table.options import ReadOptions
+from tabsense.cli.bench.few_shot import compare_shots
+from tabsense.cli.bench.planning import PlanFlags, plan_options
+from tabsense.cli.bench.running import present, runner_options, showing_progress
+from tabsense.cli.bench.shots import shot_counts
+from tabsense.cli.options.bundle import FILE
+from tabsense.cli.options.reading import table_options
+from tabsense.io.options import ReadOptions
 
 if TYPE_CHECKING:
     from tabsense.bench.data import Dataset, Kind
-    from tabsense.bench.runner import Runner
+    from tabsense.bench.runner.dispatch import Runner
     from tabsense.results.folder import Results
 
 

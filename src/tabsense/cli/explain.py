@@ -2,11 +2,11 @@ from pathlib import Path
 
 import click
 
-from tabsense.cli.flags import FILE, OUTPUT
-from tabsense.cli.reading import table_options
+from tabsense.cli.options.bundle import FILE, OUTPUT
+from tabsense.cli.options.reading import table_options
 from tabsense.errors import SettingError
 from tabsense.files import refuse_overwrite
-from tabsense.table.options import ReadOptions
+from tabsense.io.options import ReadOptions
 
 _N_ROWS_PRINTED = 5
 
@@ -33,11 +33,11 @@ def command(
     import numpy as np
 
     from tabsense.cli.printing import print_explanations, say
-    from tabsense.model.explain import explanation_frame
-    from tabsense.model.scoring import Scorer
+    from tabsense.io.write import write_table
+    from tabsense.model.scoring.explain import explanation_frame
+    from tabsense.model.scoring.scorer import Scorer
     from tabsense.model.store import load_model
     from tabsense.table.read import read_table
-    from tabsense.table.write import write_table
 
     refuse_overwrite(output, model_file, table)
     scorer = Scorer(load_model(model_file))

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from tabsense.cli.flags import FILE, OUTPUT
+from tabsense.cli.options.bundle import FILE, OUTPUT
 from tabsense.files import refuse_overwrite, write_file
 
 
@@ -19,7 +19,7 @@ from tabsense.files import refuse_overwrite, write_file
 @click.option("-o", "--output", type=OUTPUT, help="Write the query to a file, and do not print it.")
 def command(model_file: Path, table: str, dialect: str, prefix: str, output: Path | None) -> None:
     """Write a model as one SQL query that scores a table."""
-    from tabsense.model.sql import to_sql
+    from tabsense.model.sql.export import to_sql
     from tabsense.model.store import load_model
 
     refuse_overwrite(output, model_file)

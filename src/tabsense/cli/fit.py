@@ -3,12 +3,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tabsense.cli.asking import TaskFlags, task_options
-from tabsense.cli.flags import FILE, OUTPUT
-from tabsense.cli.reading import table_options
+from tabsense.cli.options.bundle import FILE, OUTPUT
+from tabsense.cli.options.reading import table_options
+from tabsense.cli.options.task import TaskFlags, task_options
 from tabsense.errors import SettingError
 from tabsense.files import refuse_overwrite
-from tabsense.table.options import ReadOptions
+from tabsense.io.options import ReadOptions
 
 if TYPE_CHECKING:
     from tabsense.cli.job import Job

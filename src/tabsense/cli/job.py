@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from tabsense.cli.asking import TaskFlags
+from tabsense.cli.options.task import TaskFlags
 from tabsense.errors import SettingError, did_you_mean
+from tabsense.io.options import ReadOptions
 from tabsense.table.columns import Column, level_key
 from tabsense.table.descriptions import read_description_file
 from tabsense.table.encode import encode
 from tabsense.table.frames import positions_of
-from tabsense.table.labels import looks_like_regression, read_labels, refuse_slips
-from tabsense.table.options import ReadOptions
 from tabsense.table.read import read_table
+from tabsense.table.target import looks_like_regression, read_labels, refuse_slips
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,10 @@ from pathlib import Path
 
 import click
 
-from tabsense.cli.flags import FILE, OUTPUT
-from tabsense.cli.reading import table_options
+from tabsense.cli.options.bundle import FILE, OUTPUT
+from tabsense.cli.options.reading import table_options
 from tabsense.files import refuse_overwrite
-from tabsense.table.options import ReadOptions
+from tabsense.io.options import ReadOptions
 
 
 @click.command("predict")
@@ -28,8 +28,8 @@ def command(
     read_options: ReadOptions,
 ) -> None:
     """Score every row of a table, however large."""
-    from tabsense.model.outputs import output_columns
-    from tabsense.model.scoring import Scorer
+    from tabsense.model.scoring.outputs import output_columns
+    from tabsense.model.scoring.scorer import Scorer
     from tabsense.model.store import load_model
     from tabsense.model.summary import counted
     from tabsense.table.stream import append_columns

@@ -9,9 +9,9 @@ from rich.console import Console
 from rich.table import Table
 
 from tabsense.model import summary
-from tabsense.model.explain import points_text, rules_frame
 from tabsense.model.parts import Model
-from tabsense.model.scoring import Scorer
+from tabsense.model.scoring.explain import points_text, rules_frame
+from tabsense.model.scoring.scorer import Scorer
 from tabsense.table.columns import Table as Rows
 
 _N_LISTED = 8

@@ -2,11 +2,11 @@ from pathlib import Path
 
 import click
 
-from tabsense.cli.asking import TaskFlags, task_options
-from tabsense.cli.flags import FILE
-from tabsense.cli.reading import table_options
+from tabsense.cli.options.bundle import FILE
+from tabsense.cli.options.reading import table_options
+from tabsense.cli.options.task import TaskFlags, task_options
 from tabsense.errors import LabelError, SettingError, TableError
-from tabsense.table.options import ReadOptions
+from tabsense.io.options import ReadOptions
 
 
 @click.command("prompt")

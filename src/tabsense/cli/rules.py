@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from tabsense.cli.flags import FILE, OUTPUT
+from tabsense.cli.options.bundle import FILE, OUTPUT
 from tabsense.files import refuse_overwrite, write_file
 
 

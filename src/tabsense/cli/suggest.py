@@ -2,11 +2,11 @@ from pathlib import Path
 
 import click
 
-from tabsense.cli.flags import FILE, OUTPUT
-from tabsense.cli.reading import table_options
+from tabsense.cli.options.bundle import FILE, OUTPUT
+from tabsense.cli.options.reading import table_options
 from tabsense.errors import SettingError, did_you_mean
 from tabsense.files import refuse_overwrite
-from tabsense.table.options import ReadOptions
+from tabsense.io.options import ReadOptions
 
 _N_ROWS_NAMED = 20
 
@@ -39,11 +39,11 @@ def command(
     from tabsense.cli.printing import say
     from tabsense.estimators import TabSenseClassifier
     from tabsense.estimators.loading import load
+    from tabsense.io.write import write_table
     from tabsense.model.summary import counted
     from tabsense.table.frames import positions_of
-    from tabsense.table.labels import read_labels
     from tabsense.table.read import read_table
-    from tabsense.table.write import write_table
+    from tabsense.table.target import read_labels
 
     *models, table = files
     if len(models) > 1 or not (models or target):

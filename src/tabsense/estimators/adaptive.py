@@ -10,15 +10,15 @@ from numpy.typing import NDArray
 
 from tabsense.errors import SettingError, TabSenseWarning
 from tabsense.estimators.base import ModelEstimator, draw_seed
-from tabsense.learn.diagnose import giveaways, prior_score
-from tabsense.learn.fit import Effort, learn
-from tabsense.learn.lesson import candidate_bands, prepare
-from tabsense.learn.portfolio import MAX_LEAVES
-from tabsense.learn.validate import HeldOut, cross_validate
+from tabsense.learn.fit import FitOptions, learn
+from tabsense.learn.training_set import candidate_bands, prepare
+from tabsense.learn.trees.portfolio import MAX_LEAVES
+from tabsense.learn.validation.cross_validation import HeldOut, cross_validate
+from tabsense.learn.validation.diagnostics import giveaways, prior_score
 from tabsense.model.parts import Model
-from tabsense.model.scoring import count_threads
+from tabsense.model.scoring.scorer import count_threads
 from tabsense.prior.consult import consult
-from tabsense.prior.opinion import Question
+from tabsense.prior.parts import Question
 from tabsense.table.columns import Table
 
 
@@ -74,7 +74,7 @@ class AdaptiveEstimator(ModelEstimator):
             warnings.warn(message, TabSenseWarning, stacklevel=3)
         return replace(model, target=question.target, record=record)
 
-    def _effort(self) -> Effort:
+    def _effort(self) -> FitOptions:
         if not (self.time_budget is None or (isinstance(self.time_budget, Real) and self.time_budget > 0)):
             raise SettingError(f"time_budget must be a number of seconds above 0, not {self.time_budget!r}.")
         if not (self.n_jobs is None or (isinstance(self.n_jobs, Integral) and self.n_jobs != 0)):
@@ -87,4 +87,4 @@ class AdaptiveEstimator(ModelEstimator):
                 f"max_leaves must be a whole number from 1 to {MAX_LEAVES:,}, not {max_leaves!r}."
             )
         n_threads, seed = count_threads(self.n_jobs), draw_seed(self.random_state)
-        return Effort(self.trees, self.time_budget, int(max_leaves), n_threads, seed)
+        return FitOptions(self.trees, self.time_budget, int(max_leaves), n_threads, seed)

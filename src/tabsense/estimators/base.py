@@ -15,9 +15,9 @@ from sklearn.utils.validation import check_is_fitted
 from tabsense.errors import LabelError, TableError
 from tabsense.estimators.labels import one_per_row, read_weights
 from tabsense.files import PathLike, write_file
-from tabsense.model.explain import explanation_frame, rules_frame
 from tabsense.model.parts import Model
-from tabsense.model.scoring import Scorer, most_probable
+from tabsense.model.scoring.explain import explanation_frame, rules_frame
+from tabsense.model.scoring.scorer import Scorer, most_probable
 from tabsense.model.store import save_model
 from tabsense.table.columns import Table
 from tabsense.table.encode import column_names
@@ -95,7 +95,7 @@ class ModelEstimator(TableEstimator):
         ``dialect`` is duckdb, sqlite, postgres, spark, bigquery or snowflake. ``prefix`` goes before the new
         columns' names.
         """
-        from tabsense.model.sql import to_sql  # few programs need sqlglot, which is slow to import
+        from tabsense.model.sql.export import to_sql  # few programs need sqlglot, which is slow to import
 
         check_is_fitted(self)
         return to_sql(self.model_, table, dialect, prefix)
@@ -124,7 +124,7 @@ class ModelEstimator(TableEstimator):
         every row, adds scores and error rates by group. The page's tests need a fit with ``validate=True``.
         """
         from tabsense.estimators.evidence import gather_evidence
-        from tabsense.report.model import model_page  # brings in Matplotlib
+        from tabsense.report.model.page import model_page  # brings in Matplotlib
 
         check_is_fitted(self)
         held = getattr(self, "held_out_", None)
@@ -143,7 +143,7 @@ class ModelEstimator(TableEstimator):
         """A notebook shows a fitted model's card, and scikit-learn's diagram before that."""
         if not self.__sklearn_is_fitted__():
             return super()._repr_html_
-        from tabsense.report.model import model_card
+        from tabsense.report.model.page import model_card
 
         return partial(model_card, self.model_)
 

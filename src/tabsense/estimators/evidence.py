@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from tabsense.errors import LabelError, SettingError, TableError, TabSenseWarning
 from tabsense.estimators.labels import UNLABELLED, read_amounts, read_classes, read_weights
-from tabsense.learn.baselines import score_baselines
-from tabsense.learn.validate import HeldOut
+from tabsense.learn.validation.baselines import score_baselines
+from tabsense.learn.validation.cross_validation import HeldOut
 from tabsense.model.parts import Model
-from tabsense.model.scoring import Scorer
-from tabsense.report.model_evidence import Evidence, Tested
+from tabsense.model.scoring.scorer import Scorer
+from tabsense.report.model.evidence import Evidence, Tested
 from tabsense.table.columns import Table
 from tabsense.table.frames import open_frame, positions_of
 from tabsense.table.infer import infer_table

@@ -10,11 +10,11 @@ from tabsense.errors import LabelError, SettingError, TableError
 from tabsense.estimators.base import ModelClassifier, draw_seed
 from tabsense.estimators.labels import UNLABELLED, read_classes
 from tabsense.estimators.question import make_question
-from tabsense.learn.lesson import with_named_levels
-from tabsense.learn.paper_scorecards import fit_scorecards
+from tabsense.learn.featllm.scorecards import fit_scorecards
+from tabsense.learn.training_set import with_named_levels
 from tabsense.llm.spec import open_writer, parse_spec
 from tabsense.model.parts import Model, Record
-from tabsense.prior.ensemble import Recipe, ask_ensemble
+from tabsense.prior.featllm.ensemble import Recipe, ask_ensemble
 
 
 class FeatLLMClassifier(ModelClassifier):

@@ -12,14 +12,14 @@ from tabsense.errors import LabelError, SettingError
 from tabsense.estimators.base import TableEstimator, input_names
 from tabsense.estimators.labels import one_per_row, read_classes
 from tabsense.estimators.question import make_question
-from tabsense.learn.lesson import candidate_bands, with_named_levels
+from tabsense.learn.training_set import candidate_bands, with_named_levels
 from tabsense.prior.consult import consult, source_of
-from tabsense.prior.opinion import Question
+from tabsense.prior.parts import Question
 from tabsense.rules.evaluate import truth_matrix
 from tabsense.rules.text import to_text
 from tabsense.table.columns import Table
 from tabsense.table.encode import column_names, encode
-from tabsense.table.labels import looks_like_regression
+from tabsense.table.target import looks_like_regression
 
 
 class RuleFeatures(TransformerMixin, TableEstimator):
@@ -54,7 +54,7 @@ class RuleFeatures(TransformerMixin, TableEstimator):
         if source_of(self.llm, self.task).kind != "none":
             prior = consult(table, bands, self._question(table, y), self.llm, self.base_url)
             columns = with_named_levels(columns, prior)
-            conditions = [opinion.condition for rule_set in prior.rule_sets for opinion in rule_set]
+            conditions = [rule.condition for rule_set in prior.rule_sets for rule in rule_set]
         self.columns_ = tuple(columns.values())
         self.conditions_ = {to_text(condition, columns): condition for condition in conditions}
         self._inputs = input_names(X, table)

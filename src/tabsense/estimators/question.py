@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tabsense.errors import SettingError, TabSenseWarning, did_you_mean
-from tabsense.prior.opinion import LOW_AND_HIGH, Question
+from tabsense.prior.parts import LOW_AND_HIGH, Question
 from tabsense.table.columns import Table
 
 

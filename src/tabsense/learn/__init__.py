@@ -1,1 +1,1 @@
-"""Heads that turn a prior and labels into a model."""
+"""From a training set to a whole model."""

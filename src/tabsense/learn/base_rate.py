@@ -4,13 +4,13 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from tabsense.learn.lesson import Lesson
 from tabsense.learn.targets import softmax
+from tabsense.learn.training_set import TrainingSet
 from tabsense.model.parts import Model
-from tabsense.model.scoring import Scorer
+from tabsense.model.scoring.scorer import Scorer
 
 
-def with_base_rate(model: Model, lesson: Lesson, shares: NDArray) -> Model:
+def with_base_rate(model: Model, lesson: TrainingSet, shares: NDArray) -> Model:
     """Where most rows are unlabelled, the table stands for the population.
 
     Otherwise the table is itself the unfair sample, and Bayes' rule swaps its shares for the true ones.

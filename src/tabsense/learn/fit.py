@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
-from tabsense.learn.amounts import choose_scale
 from tabsense.learn.base_rate import with_base_rate
-from tabsense.learn.lesson import Lesson
-from tabsense.learn.portfolio import FEWEST_LABELS, MAX_LEAVES
+from tabsense.learn.scorecard.head import Head, fit_head
+from tabsense.learn.target_scale import choose_scale
 from tabsense.learn.targets import Targets
-from tabsense.learn.trust import Head, fit_head
+from tabsense.learn.training_set import TrainingSet
+from tabsense.learn.trees.portfolio import FEWEST_LABELS, MAX_LEAVES
 from tabsense.model.parts import Model, Record, Response, Scorecard, Term, Tree
 
 _DECIMALS = 4  # of a point, so that a printed rule is the rule
@@ -21,7 +21,7 @@ _BLOCK_ROWS = 20_000
 
 
 @dataclass(frozen=True)
-class Effort:
+class FitOptions:
     uses_trees: bool = True
     time_budget: float | None = None
     max_leaves: int = MAX_LEAVES
@@ -29,7 +29,7 @@ class Effort:
     seed: int = 0
 
 
-def learn(lesson: Lesson, effort: Effort, shares: NDArray | None = None) -> Model:
+def learn(lesson: TrainingSet, effort: FitOptions, shares: NDArray | None = None) -> Model:
     """A model that can score, with positions for the classes' names. ``shares`` is the base rate."""
     deadline = time.monotonic() + (math.inf if effort.time_budget is None else effort.time_budget)
     design, n_outputs = lesson.design, lesson.n_outputs
@@ -45,7 +45,9 @@ def learn(lesson: Lesson, effort: Effort, shares: NDArray | None = None) -> Mode
     held_rows, held_points = np.arange(len(head.held_out)), head.held_out
     trees: tuple[Tree, ...] = ()
     if has_trees:
-        from tabsense.learn.trees import fit_trees  # importing LightGBM takes longer than a few-shot fit
+        from tabsense.learn.trees.blend import (
+            fit_trees,  # importing LightGBM takes longer than a few-shot fit
+        )
 
         blend = fit_trees(
             lesson.table,
@@ -81,7 +83,7 @@ def learn(lesson: Lesson, effort: Effort, shares: NDArray | None = None) -> Mode
     return model if shares is None else with_base_rate(model, lesson, shares)
 
 
-def _fit_scorecard(lesson: Lesson, targets: Targets, has_trees: bool) -> Head:
+def _fit_scorecard(lesson: TrainingSet, targets: Targets, has_trees: bool) -> Head:
     """Fit on as many labelled rows as its cost allows; fewer when trees will do the fine work."""
     n_features = lesson.design.mixtures.shape[1] + 1
     work = 5e8 if has_trees else 2e10  # rows times features squared
@@ -94,7 +96,7 @@ def _fit_scorecard(lesson: Lesson, targets: Targets, has_trees: bool) -> Head:
         return fit_head(lesson.design, truth, targets.take(slice(n_rows)), lesson.belief)
 
 
-def _unseen_points(lesson: Lesson, head: Head) -> NDArray:
+def _unseen_points(lesson: TrainingSet, head: Head) -> NDArray:
     """The scorecard's points for every labelled row, as if the row had not been in its fit."""
     starts = range(len(head.held_out), len(lesson.rows), _BLOCK_ROWS)
     blocks = (lesson.table.take(lesson.rows[start : start + _BLOCK_ROWS]) for start in starts)
@@ -102,7 +104,7 @@ def _unseen_points(lesson: Lesson, head: Head) -> NDArray:
     return np.vstack([head.held_out, *rest])
 
 
-def _scorecard(lesson: Lesson, head: Head, factor: float, base: NDArray, decimals: int) -> Scorecard:
+def _scorecard(lesson: TrainingSet, head: Head, factor: float, base: NDArray, decimals: int) -> Scorecard:
     def stored(points: NDArray, decimals: int = decimals) -> list[tuple[float, ...]]:
         points = points - points[:, :1] if lesson.n_outputs == 2 else points
         return [tuple(row) for row in (points.round(decimals) + 0.0).tolist()]

@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 from scipy.linalg import cholesky, solve_triangular
 
 from tabsense.errors import LabelError, SettingError, TableError, TabSenseWarning
-from tabsense.learn.beliefs import Guess, spreads
-from tabsense.learn.design import build_design
-from tabsense.learn.lesson import candidate_bands
+from tabsense.learn.scorecard.design import build_design
+from tabsense.learn.scorecard.hyperprior import Hyperparameters, spreads
+from tabsense.learn.training_set import candidate_bands
 from tabsense.model.parts import Model
-from tabsense.model.scoring import Scorer
-from tabsense.prior.opinion import Opinion, Prior
+from tabsense.model.scoring.scorer import Scorer
+from tabsense.prior.parts import Prior, WeightedRule
 from tabsense.table.columns import Table
 
 MOST_ROWS = 1000
@@ -42,7 +42,9 @@ def suggest_rows(table: Table, is_labelled: NDArray, n_rows: int, scorer: Scorer
         _prior_of(model) if model else Prior(),
         model.n_outputs if model else 2,
     )
-    sizes = spreads(design, Guess(trust=float(design.opinion.any()), scale=1.0, bend=0.3, noise=1.0))
+    sizes = spreads(
+        design, Hyperparameters(trust=float(design.opinion.any()), scale=1.0, bend=0.3, noise=1.0)
+    )
 
     def features(rows: NDArray) -> NDArray:
         columns = design.centred_truth(table.take(rows)) @ design.mixtures
@@ -89,10 +91,10 @@ def _prior_of(model: Model) -> Prior:
     """A model keeps what its prior said of each rule, so no language model is asked again."""
     first = 1 if model.response else 0  # a regression's one output speaks for the class "high"
     opinions = tuple(
-        Opinion(term.condition, index, strength)
+        WeightedRule(term.condition, index, strength)
         for card in model.scorecards
         for term in card.terms
-        for index, strength in enumerate(term.opinion, first)
+        for index, strength in enumerate(term.prior_strengths, first)
     )
     return Prior((opinions,), is_questioned=model.record.consultation.llm.startswith("local"))
 

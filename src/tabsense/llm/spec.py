@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tabsense.errors import SettingError
-from tabsense.llm.weights import DEFAULT_MODEL
+from tabsense.llm.embedded.weights import DEFAULT_MODEL
 from tabsense.llm.writer import Writer
 
 
@@ -40,11 +40,11 @@ def open_writer(spec: Spec, *, base_url: str | None = None, api_key: str | None 
 
             return RepliesFile(spec.name)
         case "openai":
-            from tabsense.llm.endpoint import Endpoint
+            from tabsense.llm.endpoint.client import Endpoint
 
             return Endpoint(spec.name, base_url=base_url, api_key=api_key)
         case "local":
-            from tabsense.llm.generation import EmbeddedWriter
+            from tabsense.llm.embedded.generation import EmbeddedWriter
 
             return EmbeddedWriter(spec.name)
     raise SettingError("This needs a language model. Set llm to local, openai:MODEL or replies:FILE.")

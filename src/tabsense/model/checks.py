@@ -27,7 +27,7 @@ _MAX_POINTS = 1e300
 
 def check_model(model: Model) -> None:
     """Raise ValueError at the first thing that is wrong."""
-    columns = {column.name: column for column in model.columns}
+    columns = model.columns_by_name
     _require(len(columns) == len(model.columns) <= MAX_COLUMNS, "repeated or too many columns")
     _require(columns.keys() <= set(model.inputs), "a column that is not among the inputs")
     _require(all(len(c.code_by_key) == len(c.levels) for c in model.columns), "a repeated level")
@@ -46,7 +46,7 @@ def check_model(model: Model) -> None:
 
     terms = [term for card in model.scorecards for term in card.terms]
     points = [*(card.base for card in model.scorecards), *(term.points for term in terms)]
-    notes = [part for term in terms for part in (term.prior_points, term.opinion) if part]
+    notes = [part for term in terms for part in (term.prior_points, term.prior_strengths) if part]
     _require(all(len(part) == model.n_outputs for part in points + notes), "points of the wrong length")
     every_point = chain(*points, *(tree.points for tree in model.trees))
     _require(sum(map(abs, every_point)) < _MAX_POINTS, "points out of range")

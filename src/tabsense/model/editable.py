@@ -4,9 +4,9 @@ from collections import defaultdict
 
 import numpy as np
 
-from tabsense.model.explain import influence_of
 from tabsense.model.parts import Model
-from tabsense.prior.opinion import LOW_AND_HIGH, Opinion
+from tabsense.model.scoring.explain import influence_of
+from tabsense.prior.parts import LOW_AND_HIGH, WeightedRule
 from tabsense.prior.rule_file import rule_file_text
 from tabsense.rules.syntax import Condition, columns_of
 
@@ -23,15 +23,15 @@ def editable_rules(model: Model, n_rules: int | None = None) -> str:
     kept = set(sorted(points, key=influence.__getitem__, reverse=True)[:n_rules])
     scale = _STRONGEST / max((abs(some[0]) for some in points.values()), default=1) if model.response else 1
 
-    opinions = []
+    rules = []
     for condition in sorted((rule for rule in points if rule in kept), key=columns_of):
         strengths = points[condition] * scale
         if model.n_outputs <= 2:
             lead = strengths[-1] - (0 if model.response else strengths[0])
             strengths = np.array([-lead, lead]).clip(0)
         rounded = strengths.round(3).tolist()
-        opinions += [
-            Opinion(condition, index, strength) for index, strength in enumerate(rounded) if strength
+        rules += [
+            WeightedRule(condition, index, strength) for index, strength in enumerate(rounded) if strength
         ]
-    columns = {column.name: column for column in model.columns}
-    return rule_file_text(opinions, columns, tuple(map(str, model.classes)) or LOW_AND_HIGH)
+    columns = model.columns_by_name
+    return rule_file_text(rules, columns, tuple(map(str, model.classes)) or LOW_AND_HIGH)

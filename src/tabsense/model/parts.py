@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from tabsense.prior.opinion import Consultation
+from tabsense.prior.parts import Consultation
 from tabsense.rules.syntax import Condition
 from tabsense.table.columns import Column
 
@@ -26,7 +26,8 @@ class Term(_Part, frozen=True):
     points: tuple[float, ...]
     coverage: float  # share of the training rows, labelled or not
     prior_points: tuple[float, ...] = ()  # the part of `points` that came from the prior
-    opinion: tuple[float, ...] = ()  # what the prior said before the labels weighed it
+    # What the prior said before the labels weighed it.
+    prior_strengths: tuple[float, ...] = msgspec.field(default=(), name="opinion")
 
 
 class Scorecard(_Part, frozen=True):
@@ -114,3 +115,12 @@ class Model(_Part, frozen=True):
     @property
     def n_outputs(self) -> int:
         return max(len(self.classes), 1)
+
+    @property
+    def columns_by_name(self) -> dict[str, Column]:
+        return {column.name: column for column in self.columns}
+
+    @property
+    def shown_outputs(self) -> tuple[Label, ...]:
+        """The outputs whose points are displayed: the second of two classes, every class, or the target."""
+        return self.classes[1:] if len(self.classes) == 2 else self.classes or (self.target,)

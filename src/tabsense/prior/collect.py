@@ -6,25 +6,25 @@ from collections.abc import Sequence
 
 from tabsense.errors import LanguageModelError, TabSenseWarning
 from tabsense.llm.writer import Reply, Request, Writer
-from tabsense.prior.opinion import Consultation, Opinion, Prior
+from tabsense.prior.parts import Consultation, Prior, WeightedRule
 from tabsense.prior.rule_file import FITTED_MARK
 from tabsense.rules.headings import heading_text
-from tabsense.rules.reply import Reading, read_reply
+from tabsense.rules.reply import ParsedReply, read_reply
 from tabsense.table.columns import Table
 
 
 def collect_rules(writer: Writer, requests: Sequence[Request], table: Table, classes: Sequence[str]) -> Prior:
     """One rule set for each usable reply. If there is none, the error gives the commonest cause."""
     replies = writer.write(requests)
-    readings = [_read(reply, table, classes) for reply in replies]
-    if not any(reading.rules for reading in readings) and any(reply.is_cached for reply in replies):
+    parsed_replies = [_read(reply, table, classes) for reply in replies]
+    if not any(parsed.rules for parsed in parsed_replies) and any(reply.is_cached for reply in replies):
         # Otherwise one useless answer would fail every later fit as well.
         replies = writer.write(requests, refresh=True)
-        readings = [_read(reply, table, classes) for reply in replies]
+        parsed_replies = [_read(reply, table, classes) for reply in replies]
     failures = {
-        number: reply.failure or _why_no_rules(reading, classes)
-        for number, (reply, reading) in enumerate(zip(replies, readings, strict=True), start=1)
-        if not reading.rules
+        number: reply.failure or _why_no_rules(parsed, classes)
+        for number, (reply, parsed) in enumerate(zip(replies, parsed_replies, strict=True), start=1)
+        if not parsed.rules
     }
     if failures:
         cause = Counter(failures.values()).most_common(1)[0][0]
@@ -32,7 +32,7 @@ def collect_rules(writer: Writer, requests: Sequence[Request], table: Table, cla
             raise LanguageModelError(f"{writer.name} gave no usable rules. {cause}")
         _warn(f"{len(failures)} of {len(replies)} replies from {writer.name} were unusable. {cause}")
 
-    dropped = tuple(dict.fromkeys(line for reading in readings for line in reading.dropped))
+    dropped = tuple(dict.fromkeys(line for parsed in parsed_replies for line in parsed.dropped))
     if dropped:
         line, reason = dropped[0]
         _warn(f"Dropped {len(dropped)} of the lines from {writer.name}, such as {line!r}. {reason}")
@@ -54,24 +54,24 @@ def collect_rules(writer: Writer, requests: Sequence[Request], table: Table, cla
         ),
     )
     rule_sets = tuple(
-        tuple(Opinion(*rule) for rule in reading.rules) for reading in readings if reading.rules
+        tuple(WeightedRule(*rule) for rule in parsed.rules) for parsed in parsed_replies if parsed.rules
     )
     return Prior(rule_sets, consultation)
 
 
-def _read(reply: Reply, table: Table, classes: Sequence[str]) -> Reading:
+def _read(reply: Reply, table: Table, classes: Sequence[str]) -> ParsedReply:
     if not reply.is_cut_off:
         return read_reply(reply.text, table.columns, classes, table.left_out)
     # "age > 6" still parses when it was going to be "age > 65".
     whole_lines, _, last_line = reply.text.rpartition("\n")
-    reading = read_reply(whole_lines, table.columns, classes, table.left_out)
-    reading.drop(last_line or "(the rest)", "The token limit cut the reply off here.")
-    return reading
+    parsed = read_reply(whole_lines, table.columns, classes, table.left_out)
+    parsed.drop(last_line or "(the rest)", "The token limit cut the reply off here.")
+    return parsed
 
 
-def _why_no_rules(reading: Reading, classes: Sequence[str]) -> str:
-    if reading.dropped:
-        line, reason = reading.dropped[0]
+def _why_no_rules(parsed: ParsedReply, classes: Sequence[str]) -> str:
+    if parsed.dropped:
+        line, reason = parsed.dropped[0]
         return f"Every line was dropped, such as {line!r}. {reason}"
     return f"The reply has no rules under a heading such as {heading_text(classes[0])!r}."
 

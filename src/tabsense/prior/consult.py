@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from tabsense.errors import SettingError
 from tabsense.llm.spec import Spec, open_writer, parse_spec
-from tabsense.prior.opinion import Prior, Question
+from tabsense.prior.parts import Prior, Question
 from tabsense.prior.questioned import question_model
 from tabsense.prior.written import ask_for_rules
 from tabsense.rules.bands import Bands

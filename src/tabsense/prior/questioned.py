@@ -14,9 +14,9 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from tabsense.llm.scoring import Readout, Statement, score_statements
+from tabsense.llm.embedded.scoring import Readout, Statement, score_statements
 from tabsense.llm.spec import Spec
-from tabsense.prior.opinion import LOW_AND_HIGH, Consultation, Opinion, Prior, Question
+from tabsense.prior.parts import LOW_AND_HIGH, Consultation, Prior, Question, WeightedRule
 from tabsense.rules.bands import Bands
 from tabsense.rules.syntax import InSet
 from tabsense.table.columns import Table
@@ -39,13 +39,13 @@ def question_model(table: Table, bands: Mapping[str, Bands], question: Question,
     ]
     scores, n_asked = score_statements(spec.name, question.task, statements, _readout_for(spec.name))
     ends = np.cumsum([len(words) * len(question.classes) for words in facts.values()], dtype=int)
-    opinions = []
+    rules = []
     for (name, words), some in zip(facts.items(), np.split(scores, ends), strict=False):
         effects = effects_of(some.reshape(len(words), len(question.classes), -1))
         if len(ranks := bands[name].ranks):
             effects = np.outer(2 * ranks - 1, effects[1])
-        opinions += [
-            Opinion(condition, class_index, strength)
+        rules += [
+            WeightedRule(condition, class_index, strength)
             for condition, strengths in zip(bands[name].conditions, effects.tolist(), strict=False)
             for class_index, strength in enumerate(strengths)
         ]
@@ -54,7 +54,7 @@ def question_model(table: Table, bands: Mapping[str, Bands], question: Question,
         llm=str(spec), n_requests=n_asked, n_cached=len(statements) - n_asked, notes=(note,) if mute else ()
     )
     described_share = sum(name in question.descriptions for name in facts) / max(len(facts), 1)
-    return Prior((tuple(opinions),), consultation, is_questioned=True, described_share=described_share)
+    return Prior((tuple(rules),), consultation, is_questioned=True, described_share=described_share)
 
 
 def statements_about(description: str, facts: Sequence[str], classes: Sequence[str]) -> list[Statement]:

@@ -1,8 +1,8 @@
-"""Opinions as a file that people can edit, and that ``replies:FILE`` reads back."""
+"""Weighted rules as a file that people can edit, and that ``replies:FILE`` reads back."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from tabsense.prior.opinion import Opinion
+from tabsense.prior.parts import WeightedRule
 from tabsense.rules.headings import heading_text
 from tabsense.rules.literals import number_text
 from tabsense.rules.text import to_text
@@ -18,10 +18,12 @@ _GUIDE = (
 )
 
 
-def rule_file_text(opinions: Iterable[Opinion], columns: Mapping[str, Column], classes: Sequence[str]) -> str:
+def rule_file_text(
+    rules: Iterable[WeightedRule], columns: Mapping[str, Column], classes: Sequence[str]
+) -> str:
     """Each class's heading, then its rules in the order given. Strengths are written unrounded."""
     sections = [["", heading_text(label)] for label in classes]
-    for opinion in opinions:
-        strength = f"{'+' if opinion.strength >= 0 else ''}{number_text(opinion.strength)}"
-        sections[opinion.class_index].append(f"- {to_text(opinion.condition, columns)} (strength {strength})")
+    for rule in rules:
+        strength = f"{'+' if rule.strength >= 0 else ''}{number_text(rule.strength)}"
+        sections[rule.class_index].append(f"- {to_text(rule.condition, columns)} (strength {strength})")
     return "\n".join([*_GUIDE, *(line for section in sections for line in section), ""])

@@ -6,7 +6,7 @@ import numpy as np
 
 from tabsense.llm.writer import Request, Writer
 from tabsense.prior.collect import collect_rules
-from tabsense.prior.opinion import Prior, Question
+from tabsense.prior.parts import Prior, Question
 from tabsense.prior.summary import summarise
 from tabsense.prior.wording import render
 from tabsense.table.columns import Table

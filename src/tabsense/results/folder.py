@@ -13,6 +13,7 @@ from msgspec.structs import asdict, replace
 
 from tabsense.errors import ModelFileError
 from tabsense.files import PathLike, write_file
+from tabsense.io.write import write_table
 from tabsense.results.records import (
     FORMAT,
     PROBE_STUDIES,
@@ -23,7 +24,6 @@ from tabsense.results.records import (
     TableRecord,
     TrialRecord,
 )
-from tabsense.table.write import write_table
 
 MANIFEST, LOG, TRIALS, DIAGNOSTICS, REPORT = FILES = (
     "run.json",

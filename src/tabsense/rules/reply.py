@@ -43,7 +43,7 @@ class StatedRule(NamedTuple):
 
 
 @dataclass
-class Reading:
+class ParsedReply:
     rules: list[StatedRule] = field(default_factory=list)
     dropped: list[tuple[str, str]] = field(default_factory=list)  # (line, reason)
 
@@ -56,15 +56,15 @@ def read_reply(
     columns: Mapping[str, Column],
     classes: Sequence[str],
     left_out: Mapping[str, str] | None = None,
-) -> Reading:
+) -> ParsedReply:
     """The rules under each class's heading. A bad line costs only itself, and prose is passed over.
 
     ``left_out`` gives the reason for each of the table's columns that is not among ``columns``.
     """
-    parser, reading = RuleParser(columns), Reading()
+    parser, parsed = RuleParser(columns), ParsedReply()
     lines = [line.strip() for line in text.split("\n", MAX_LINES)]
     if len(lines) > MAX_LINES and (rest := lines.pop()):
-        reading.drop(rest, f"Only the first {MAX_LINES:,} lines are read.")
+        parsed.drop(rest, f"Only the first {MAX_LINES:,} lines are read.")
     current: int | None = None
     has_rules = False
     for line in lines:
@@ -82,14 +82,14 @@ def read_reply(
             elif (is_title and has_rules) or announces_a_class(body):
                 current = None  # what follows may be for another class, and a guess could reverse its meaning
             elif current is not None and (is_list_item or not (is_title or _PROSE.fullmatch(body))):
-                reading.drop(line, _left_out_reason(body, left_out or {}) or str(error))
+                parsed.drop(line, _left_out_reason(body, left_out or {}) or str(error))
         else:
             if current is None:
-                reading.drop(line, f"It is not under the heading of a class ({', '.join(classes)}).")
+                parsed.drop(line, f"It is not under the heading of a class ({', '.join(classes)}).")
             else:
-                reading.rules.append(StatedRule(condition, current, strength))
+                parsed.rules.append(StatedRule(condition, current, strength))
                 has_rules = True
-    return reading
+    return parsed
 
 
 def _left_out_reason(line: str, left_out: Mapping[str, str]) -> str:
@@ -103,7 +103,7 @@ def _read_line(line: str, parser: RuleParser) -> tuple[Condition, float]:
     if len(line) > MAX_RULE_CHARACTERS:
         return parser.parse(line), 1.0  # refused at once, before any pattern runs over it
     errors = []
-    for text, strength in dict.fromkeys(_readings(line)):
+    for text, strength in dict.fromkeys(_candidates(line)):
         try:
             condition = parser.parse(text)
         except RuleError as error:
@@ -115,7 +115,7 @@ def _read_line(line: str, parser: RuleParser) -> tuple[Condition, float]:
     raise errors[0]
 
 
-def _readings(line: str) -> Iterator[tuple[str, float | None]]:
+def _candidates(line: str) -> Iterator[tuple[str, float | None]]:
     """The line as a rule and a strength, first as written and then with ever more decoration removed."""
     uncommented = found[0].strip() if (found := _COMMENT.match(line)) else line
     unmarked = uncommented.replace("**", "").rstrip(".,; ")

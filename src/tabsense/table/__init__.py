@@ -1,1 +1,1 @@
-"""Read files, type their columns and summarise them."""
+"""Typed columns and the target. ``read`` and ``infer`` are the documented entry points."""

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from tabsense.errors import TableError
-from tabsense.table.options import Notation
+from tabsense.io.options import Notation
 
 SECONDS_A_DAY = 86_400
 _TICKS_A_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}

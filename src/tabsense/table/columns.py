@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from tabsense.table.options import DateOrder, DecimalMark
+from tabsense.io.options import DateOrder, DecimalMark
 
 BLANK = -1
 UNSEEN = -2

@@ -7,7 +7,7 @@ import msgspec
 
 from tabsense.errors import TableError
 from tabsense.files import read_text
-from tabsense.table.options import ReadOptions
+from tabsense.io.options import ReadOptions
 from tabsense.table.read import read_table
 
 _TABLES = {".csv", ".tsv", ".xlsx", ".xls", ".ods"}

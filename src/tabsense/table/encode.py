@@ -14,7 +14,7 @@ from tabsense.table.cells import Cells, Dates, Numbers, as_text
 from tabsense.table.columns import BLANK, UNSEEN, Column, Table
 from tabsense.table.frames import Frame, column_names, is_pandas, open_frame, positions_of
 from tabsense.table.levels import level_code, level_codes
-from tabsense.table.parse import parse_dates, parse_numbers
+from tabsense.table.parsing.convert import parse_dates, parse_numbers
 
 __all__ = ["column_names", "encode", "encode_frame", "warn_of_unseen"]
 

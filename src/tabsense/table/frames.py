@@ -5,15 +5,16 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from tabsense.errors import TableError, did_you_mean
+from tabsense.io.options import NOTATIONS, Notation
 from tabsense.table.cells import Cells, Numbers, Text, as_text, from_arrow, from_numpy, without_infinities
 from tabsense.table.columns import composed_key
-from tabsense.table.options import NOTATIONS, Notation
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,6 +36,28 @@ class Frame:
         return cells
 
 
+@dataclass(frozen=True)
+class FileTable:
+    """A file's cells as they were typed, with how each column spells numbers and dates.
+
+    The commands pass this wherever Python users pass a data frame.
+    """
+
+    rows: pa.Table
+    notations: Mapping[str, Notation] = field(default_factory=dict)
+    descriptions: Mapping[str, str] = field(default_factory=dict)  # by column, if the file has any
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self.rows.schema.names)
+
+    def without(self, name: str) -> Self:
+        return replace(self, rows=self.rows.drop_columns(name))
+
+    def take(self, rows: NDArray[np.intp]) -> Self:
+        return replace(self, rows=self.rows.take(rows))
+
+
 def is_pandas(data: Any) -> bool:
     pandas = sys.modules.get("pandas")
     return pandas is not None and isinstance(data, pandas.DataFrame)
@@ -44,6 +67,8 @@ def column_names(data: Any) -> tuple[str, ...] | None:
     """A frame's column names as text; None for an array or a list."""
     if is_pandas(data):
         return tuple(map(str, data.columns.tolist()))
+    if isinstance(data, FileTable):
+        return data.names
     if isinstance(data, pa.Table | pa.RecordBatch):
         return tuple(data.schema.names)
     if hasattr(data, "__arrow_c_stream__") and hasattr(data, "columns"):
@@ -53,6 +78,8 @@ def column_names(data: Any) -> tuple[str, ...] | None:
 
 def open_frame(data: Any) -> Frame:
     """An array's columns are named x0, x1 and so on."""
+    if isinstance(data, FileTable):
+        return replace(open_frame(data.rows), notations=data.notations)
     names = column_names(data)
     if names is None:
         return _open_array(data)

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from tabsense.errors import TabSenseWarning
 from tabsense.table.cells import Cells, Dates, Text
 from tabsense.table.columns import Column, Table, level_key
-from tabsense.table.detect import MOST_GRADES, detect_dates, detect_numbers
 from tabsense.table.frames import open_frame, positions_of, refuse_duplicates
 from tabsense.table.levels import BOOLEAN_LEVELS, count_levels, level_codes
 from tabsense.table.limits import MAX_LEVELS, check_width
-from tabsense.table.readings import BLANK_MARKERS
+from tabsense.table.parsing.ambiguity import BLANK_MARKERS
+from tabsense.table.parsing.detect import MOST_GRADES, detect_dates, detect_numbers
 from tabsense.table.uninformative import (
     EARLIER_SCORE,
     earlier_scores,

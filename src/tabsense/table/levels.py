@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from tabsense.table.cells import Text
 from tabsense.table.columns import BLANK, UNSEEN, Column, composed_key
-from tabsense.table.readings import BLANK_MARKERS
+from tabsense.table.parsing.ambiguity import BLANK_MARKERS
 
 BOOLEAN_LEVELS = ("false", "true")
 _TRUTH_CODES = {"no": 0, "yes": 1, "n": 0, "y": 1, "f": 0, "t": 1, "0": 0, "1": 1, "0.0": 0, "1.0": 1}

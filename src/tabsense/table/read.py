@@ -8,12 +8,14 @@ import pyarrow as pa
 
 from tabsense.errors import TableError
 from tabsense.files import PathLike
+from tabsense.io.options import NOTATIONS, ReadOptions
+from tabsense.io.source import naming, open_source
+from tabsense.io.write import write_table
 from tabsense.table.columns import Table
+from tabsense.table.frames import FileTable
+from tabsense.table.layout.subtotals import without_subtotals
 from tabsense.table.limits import check_unpacked
-from tabsense.table.notation import settle_notations
-from tabsense.table.options import NOTATIONS, ReadOptions
-from tabsense.table.source import naming, open_source
-from tabsense.table.subtotals import without_subtotals
+from tabsense.table.parsing.notation import settle_notations
 
 __all__ = ["ReadOptions", "read_table", "to_frame"]
 
@@ -23,6 +25,14 @@ def read_table(path: PathLike, *, options: ReadOptions | None = None) -> pd.Data
 
     How its columns spell numbers and dates travels in the frame's ``attrs``, to `infer_table` and `encode`.
     """
+    file = read_file(path, options)
+    frame = file.rows.to_pandas(ignore_metadata=True, integer_object_nulls=True)
+    frame.attrs[NOTATIONS] = file.notations
+    return frame
+
+
+def read_file(path: PathLike, options: ReadOptions | None = None) -> FileTable:
+    """A whole file, with its cells as they were typed."""
     options = options or ReadOptions()
     source = open_source(path, options)
     batches, n_bytes = [], 0
@@ -35,9 +45,14 @@ def read_table(path: PathLike, *, options: ReadOptions | None = None) -> pd.Data
     rows = without_subtotals(pa.Table.from_batches(batches))
     if not len(rows):
         raise TableError(f"{path}: The table has column names but no rows.")
-    frame = rows.to_pandas(ignore_metadata=True, integer_object_nulls=True)
-    frame.attrs[NOTATIONS] = settle_notations(rows, options, source.delimiter)
-    return frame
+    return FileTable(rows, settle_notations(rows, options, source.delimiter))
+
+
+def write_file_table(file: FileTable, path: PathLike) -> None:
+    """Write the cells so that `read_file` gives back the same values."""
+    frame = file.rows.to_pandas(ignore_metadata=True, integer_object_nulls=True)
+    frame.attrs[NOTATIONS] = file.notations
+    write_table(frame, path)
 
 
 def to_frame(table: Table) -> pd.DataFrame:

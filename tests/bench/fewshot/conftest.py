@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from tabsense.bench import MODELS, Resources
-from tabsense.bench.execute import execute
 from tabsense.bench.fewshot.protocol import FewShot
+from tabsense.bench.runner.execute import execute
 from tabsense.bench.sources import read_data_folder
 from tabsense.bench.trial import random_search
 from tabsense.rules.headings import heading_text

@@ -9,11 +9,11 @@ from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.tree import DecisionTreeClassifier
 
 from tabsense.bench import MODELS, Resources
-from tabsense.bench.execute import execute
 from tabsense.bench.fewshot.models import grids, pretraining, scarf, stunt
 from tabsense.bench.fewshot.models.inputs import Vectoriser, column_of_each_input, training_part, z_scores
 from tabsense.bench.fewshot.protocol import FewShot
 from tabsense.bench.fold import Rows
+from tabsense.bench.runner.execute import execute
 from tabsense.bench.spec import Context
 from tabsense.bench.splits import Holdout
 from tabsense.bench.trial import random_search

@@ -19,7 +19,7 @@ from tabsense.bench.fewshot.models import answers, tablet, tabllm
 from tabsense.bench.fewshot.models.sentences import describe_rows
 from tabsense.bench.fewshot.protocol import FewShot
 from tabsense.bench.spec import Context
-from tabsense.llm.weights import load
+from tabsense.llm.embedded.weights import load
 
 
 def save_model(folder, kind, config):

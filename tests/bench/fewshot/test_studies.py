@@ -5,11 +5,11 @@ import pytest
 from mock_endpoint import MockEndpoint
 
 from tabsense.bench import Resources
-from tabsense.bench.execute import execute
 from tabsense.bench.fewshot import studies
 from tabsense.bench.fewshot.methods import Methods
 from tabsense.bench.fewshot.run import Schedule, learning_curve
 from tabsense.bench.fewshot.tasks import load_sources
+from tabsense.bench.runner.execute import execute
 from tabsense.errors import SettingError
 from tabsense.results.shots import changes_from, summarise
 

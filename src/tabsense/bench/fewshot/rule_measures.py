@@ -6,7 +6,7 @@ import numpy as np
 
 from tabsense.bench.fold import Part
 from tabsense.model.parts import Model, Term
-from tabsense.model.scoring import Scorer
+from tabsense.model.scoring.scorer import Scorer
 from tabsense.rules.evaluate import holds
 from tabsense.rules.syntax import columns_of
 
@@ -18,7 +18,10 @@ def helpful_shares(model: Model, test: Part, classes: Sequence[str]) -> dict[str
     table, labels = Scorer(model).encode(test.X), np.array(classes)[test.y]
 
     def is_helpful(term: Term) -> bool:
-        truth, is_member = holds(term.condition, table), labels == model.classes[np.argmax(term.opinion)]
+        truth, is_member = (
+            holds(term.condition, table),
+            labels == model.classes[np.argmax(term.prior_strengths)],
+        )
         return bool(truth[is_member].sum() * (~is_member).sum() > truth[~is_member].sum() * is_member.sum())
 
     terms = _terms(model)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from tabsense.bench.fewshot.methods import Methods
 from tabsense.bench.fewshot.protocol import MOST_TEST_ROWS, PAPER_SHOTS, FewShot, check_divisible
 from tabsense.bench.fewshot.tasks import Source
-from tabsense.bench.runner import Runner
+from tabsense.bench.runner.dispatch import Runner
 from tabsense.bench.spec import ModelSpec
 from tabsense.bench.trial import Trial, random_search
 from tabsense.errors import SettingError

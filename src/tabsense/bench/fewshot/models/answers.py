@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 
 from tabsense.errors import LanguageModelError
-from tabsense.llm.packing import Pack, longest_sequence, packs
-from tabsense.llm.weights import load
+from tabsense.llm.embedded.packing import Pack, longest_sequence, packs
+from tabsense.llm.embedded.weights import load
 from tabsense.llm.writer import Request, Writer
 
 _N_VOTES = 3
-_PACK_TOKENS = 256  # small, since each token also attends to the whole lesson
+_PACK_TOKENS = 256  # small, since each token also attends to the whole prefix
 
 
 def vote_shares(writer: Writer, prompts: Sequence[str], classes: Sequence[str]) -> tuple[NDArray, float]:
@@ -41,16 +41,18 @@ def named_class(answer: str, classes: Sequence[str]) -> int | None:
     return longest_first[found.lastindex - 1] if found and found.lastindex else None
 
 
-def answer_probabilities(name: str, lesson: str, questions: Sequence[str], classes: Sequence[str]) -> NDArray:
-    """How likely each class is as the rest of the line after ``lesson`` and each question.
+def answer_probabilities(
+    name: str, preamble: str, questions: Sequence[str], classes: Sequence[str]
+) -> NDArray:
+    """How likely each class is as the rest of the line after ``preamble`` and each question.
 
-    The lesson is read once. No question can attend to another, so each is scored as if it were alone.
+    The preamble is read once. No question can attend to another, so each is scored as if it were alone.
     """
     import torch
 
     loaded = load(name)
     network, tokenizer = loaded.network, loaded.tokenizer
-    prefix = tokenizer.encode(lesson)
+    prefix = tokenizer.encode(preamble)
     asked = tokenizer(list(questions), add_special_tokens=False).input_ids
     answers = tokenizer([f" {label}\n" for label in classes], add_special_tokens=False).input_ids
     longest = len(prefix) + max(map(len, asked)) + max(map(len, answers))
@@ -69,11 +71,11 @@ def answer_probabilities(name: str, lesson: str, questions: Sequence[str], class
     return softmax(np.reshape(scores, (len(questions), len(classes))), axis=1)
 
 
-def _log_likelihoods(network: Any, lesson: Any, pack: Pack, answers: Sequence[list[int]]) -> list[float]:
-    """``pack`` holds its questions, and then each of them with each answer. ``lesson`` is left as it was."""
+def _log_likelihoods(network: Any, prefix: Any, pack: Pack, answers: Sequence[list[int]]) -> list[float]:
+    """``pack`` holds its questions, and then each of them with each answer. ``prefix`` is left as it was."""
     import torch
 
-    n_read, inputs = lesson.get_seq_length(), pack.inputs(network)
+    n_read, inputs = prefix.get_seq_length(), pack.inputs(network)
     n_questions = len(pack.paths) // (1 + len(answers))
     endings = [
         path[-len(answer) :]
@@ -84,9 +86,9 @@ def _log_likelihoods(network: Any, lesson: Any, pack: Pack, answers: Sequence[li
         input_ids=inputs["input_ids"],
         position_ids=inputs["position_ids"] + n_read,
         attention_mask=torch.nn.functional.pad(inputs["attention_mask"], (n_read, 0)),
-        cache=lesson,
+        cache=prefix,
         logits_to_keep=torch.tensor([pack.parents[node] for node in nodes], device=network.device),
     ).logits[0]
-    lesson.crop(-len(pack.tokens))
+    prefix.crop(-len(pack.tokens))
     each = logits.float().log_softmax(dim=1)[range(len(nodes)), [pack.tokens[node] for node in nodes]]
     return [part.sum().item() for part in each.split([len(ending) for ending in endings])]

@@ -17,14 +17,14 @@ def fit(training: Training, settings: Settings, context: Context, hints: Sequenc
     spec, classes = parse_spec(settings["llm"]), [one_line(label) for label in training.task.classes]
     if spec.kind not in ("local", "openai"):
         raise NotRunError("It asks a language model about every row, so llm must be local or openai:MODEL.")
-    lesson = _lesson(training, classes, hints, np.random.default_rng(context.seed))
+    preamble = _preamble(training, classes, hints, np.random.default_rng(context.seed))
 
     def predict(rows: Rows) -> NDArray:
         questions = [_example(row) for row in describe_rows(rows.frame)]
         try:
             if spec.kind == "local":
-                return answer_probabilities(spec.name, lesson, questions, classes)
-            prompts = [lesson + question for question in questions]
+                return answer_probabilities(spec.name, preamble, questions, classes)
+            prompts = [preamble + question for question in questions]
             shares, context.measures["unusable_share"] = vote_shares(open_writer(spec), prompts, classes)
         except LanguageModelError as error:
             raise NotRunError(str(error)) from error
@@ -33,7 +33,7 @@ def fit(training: Training, settings: Settings, context: Context, hints: Sequenc
     return predict
 
 
-def _lesson(
+def _preamble(
     training: Training, classes: Sequence[str], hints: Sequence[str], rng: np.random.Generator
 ) -> str:
     """All of the prompt that is the same for every row."""

@@ -21,7 +21,7 @@ from tabsense.bench.fold import Rows, Training
 from tabsense.bench.models.training import start_torch
 from tabsense.bench.spec import Context, NotRunError, Predict, Settings
 from tabsense.errors import LanguageModelError
-from tabsense.llm.weights import fastest_device, locate
+from tabsense.llm.embedded.weights import fastest_device, locate
 
 _WARM_UP_SHARE = 0.06
 _UNLIKELIHOOD_FLOOR = 0.01

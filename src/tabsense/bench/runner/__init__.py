@@ -1,0 +1,1 @@
+"""Running trials in processes or on a cluster."""

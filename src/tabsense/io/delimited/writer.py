@@ -1,0 +1,56 @@
+"""Columns as lines of CSV or TSV."""
+
+from collections.abc import Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from tabsense.io.delimited.formulas import guard
+from tabsense.table.cells import cell_text
+
+
+def delimited_lines(columns: Sequence[pa.Array], delimiter: str) -> pa.Buffer:
+    """UTF-8 lines, with quotes only where a cell needs them, and no cell that would be a formula."""
+    texts = [_as_safe_text(column) for column in columns]
+    lines = pa.BufferOutputStream()
+    bare = pyarrow.csv.WriteOptions(
+        include_header=False, batch_size=4096, delimiter=delimiter, quoting_style="none"
+    )
+    try:
+        pyarrow.csv.write_csv(pa.record_batch(texts, names=[""] * len(texts)), lines, bare)
+    except pa.ArrowInvalid:  # some cell needs quotes, and Arrow can only quote all text or none
+        return _quoted_lines(texts, delimiter)
+    return lines.getvalue()
+
+
+def _as_safe_text(column: pa.Array) -> pa.Array:
+    kind = column.type
+    if pa.types.is_dictionary(kind):
+        return _as_safe_text(column.dictionary).take(column.indices)
+    if pa.types.is_floating(kind):
+        is_nan = pc.is_nan(column)
+        return (pc.if_else(is_nan, None, column) if is_nan.true_count else column).cast(pa.string())
+    if pa.types.is_timestamp(kind) and pc.floor_temporal(column, unit="second").equals(column):
+        return column.cast(pa.timestamp("s", kind.tz)).cast(pa.string())  # without a tail of zeros
+    if pa.types.is_integer(kind) or pa.types.is_boolean(kind) or pa.types.is_decimal(kind):
+        return column.cast(pa.string())
+    if kind in (pa.string(), pa.large_string(), pa.string_view(), pa.date32()):
+        return guard(column.cast(pa.string()))
+    return guard(pa.array([cell_text(cell) for cell in column.to_pylist()], pa.string()))
+
+
+def _quoted_lines(texts: Sequence[pa.Array], delimiter: str) -> pa.Buffer:
+    cells = [_quoted(text.fill_null(""), delimiter) for text in texts]
+    cells[-1] = pc.binary_join_element_wise(cells[-1], "", "\n")
+    lines = pc.binary_join_element_wise(*cells, delimiter)
+    return lines.buffers()[2].slice(0, pc.sum(pc.binary_length(lines)).as_py())
+
+
+def _quoted(text: pa.Array, delimiter: str) -> pa.Array:
+    special = f'"\r\n{delimiter}'
+    content = bytes(text.buffers()[2] or b"")
+    if not any(character in content for character in special.encode()):
+        return text
+    wrapped = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
+    return pc.if_else(pc.match_substring_regex(text, f"[{special}]"), wrapped, text)

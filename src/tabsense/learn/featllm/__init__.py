@@ -1,0 +1,1 @@
+"""FeatLLM's own head (Han et al. 2024)."""

@@ -1,0 +1,1 @@
+"""The Bayesian linear head that weighs the prior and the labels."""

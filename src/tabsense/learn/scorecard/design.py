@@ -1,0 +1,151 @@
+"""Every rule that the scorecard may use, and what the rows say about them before any label is read."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.sparse.linalg import LinearOperator, eigsh
+
+from tabsense.prior.parts import Prior
+from tabsense.rules.bands import Bands
+from tabsense.rules.evaluate import truth_matrix
+from tabsense.rules.syntax import Condition
+from tabsense.table.columns import Table
+
+# A rare level says more about a row than a common one, so features go this far towards equal variance.
+_EVENING = 0.6
+# How far a trend follows a number's size and not its rank, for classes and for an amount.
+_LINEARITY = (0.5, 1.0)
+
+
+@dataclass(frozen=True)
+class Design:
+    """Features are fixed mixtures of the rules, so any linear model of them is a scorecard.
+
+    They fall into groups. Within a group they are scaled so that standard normal weights move a typical
+    row's points by one.
+    """
+
+    conditions: tuple[Condition, ...]
+    coverage: NDArray  # share of rows for which each rule holds
+    opinion: NDArray  # rules by outputs: the prior, scaled to move a typical row's points by one
+    opinion_size: float  # how far it moved them as it was written
+    mixtures: sparse.csc_array  # rules by features
+    groups: Mapping[str, slice]
+
+    def centred_truth(self, table: Table) -> NDArray:
+        return truth_matrix(self.conditions, table) - self.coverage
+
+
+def build_design(sample: Table, bands: Mapping[str, Bands], prior: Prior, n_outputs: int) -> Design:
+    """``sample`` holds training rows, labelled or not."""
+    banded = [condition for column in bands.values() for condition in column.conditions]
+    stated = [opinion.condition for rule_set in prior.rule_sets for opinion in rule_set]
+    conditions = tuple(dict.fromkeys([*banded, *stated]))
+    truth = truth_matrix(conditions, sample).astype(np.float32)
+    coverage = truth.mean(axis=0, dtype=float)
+    truth -= coverage.astype(np.float32)
+
+    def values(mixtures: sparse.csc_array) -> NDArray:
+        return (mixtures.T.astype(np.float32) @ truth.T).T
+
+    def size(mixtures: sparse.csc_array) -> float:
+        return float(np.sqrt((values(mixtures) ** 2).sum(dtype=float) / sample.n_rows))
+
+    def normalised(mixtures: sparse.csc_array) -> sparse.csc_array:
+        return mixtures / spread if (spread := size(mixtures)) > 1e-6 else mixtures[:, :0]
+
+    def side_by_side(blocks: list[NDArray]) -> sparse.csc_array:
+        joined = sparse.csc_array(sparse.block_diag([*blocks, np.empty((len(conditions) - len(banded), 0))]))
+        joined.eliminate_zeros()
+        return joined
+
+    blocks = [_trend(column, _LINEARITY[n_outputs == 1]) for column in bands.values()]
+    trends = side_by_side(blocks)
+    trends = trends * (values(trends).std(axis=0, dtype=float) + 0.05) ** -_EVENING
+    trends = sparse.csc_array(trends)
+    factor, factor_share = _common_factor(values(trends), [block.shape[1] for block in blocks])
+    factor = trends @ factor
+
+    opinion = _opinion(prior, conditions, coverage, n_outputs)
+    if prior.is_questioned and factor_share:
+        # The embedded model gets single columns wrong. Columns that move together outvote such a slip.
+        along = values(sparse.csc_array(factor))
+        opinion += factor_share * factor @ (along.T @ values(sparse.csc_array(opinion))) / (along**2).sum()
+    opinion_size = size(sparse.csc_array(opinion)) / max(n_outputs - 1, 1) ** 0.5
+    opinion = opinion / opinion_size if opinion_size > 1e-6 else np.zeros_like(opinion)
+    strengths = np.linalg.norm(opinion, axis=1) * (not prior.is_questioned)
+
+    groups = {
+        "trends": normalised(trends),
+        "factor": normalised(sparse.csc_array(factor)) * np.sqrt(factor_share),
+        "bends": normalised(side_by_side([_bends(column) for column in bands.values()])),
+        "rules": normalised(
+            sparse.diags_array(np.sqrt(strengths), format="csc")[:, np.flatnonzero(strengths)]
+        ),
+        "prior": normalised(sparse.csc_array(opinion)),
+    }
+    ends = np.cumsum([mixtures.shape[1] for mixtures in groups.values()]).tolist()
+    spans = {name: slice(start, end) for name, start, end in zip(groups, [0, *ends], ends, strict=False)}
+    mixtures = sparse.hstack(list(groups.values()), format="csc")
+    return Design(conditions, coverage, opinion, opinion_size, mixtures, spans)
+
+
+def _opinion(prior: Prior, conditions: tuple[Condition, ...], coverage: NDArray, n_outputs: int) -> NDArray:
+    """Each rule's strength for each output, averaged over the replies."""
+    position = {condition: index for index, condition in enumerate(conditions)}
+    # Where a reply grades nothing, a rule that few rows meet, or few fail, is the stronger evidence.
+    rarity = 0.5 / np.sqrt(coverage * (1 - coverage) + 0.02)
+    strengths = np.zeros((len(conditions), max(n_outputs, 2)))
+    for rule_set in prior.rule_sets:
+        is_graded = any(opinion.strength != 1 for opinion in rule_set)
+        for opinion in rule_set:
+            index = position[opinion.condition]
+            strengths[index, opinion.class_index] += opinion.strength if is_graded else rarity[index]
+    strengths /= max(len(prior.rule_sets), 1)
+    if n_outputs == 1:
+        return strengths[:, 1:] - strengths[:, :1]
+    return strengths - strengths.mean(axis=1, keepdims=True)
+
+
+def _trend(bands: Bands, linearity: float) -> NDArray:
+    """One feature that rises with a number, and one for each level and for blanks."""
+    n_ranges, n_bands = len(bands.ranks), len(bands.conditions)
+    levels = np.eye(n_bands)[:, n_ranges:]
+    if not n_ranges:
+        return levels
+    rise = linearity * bands.means + (1 - linearity) * (bands.ranks - 0.5) * np.sqrt(12)
+    return np.column_stack([np.pad(rise, (0, n_bands - n_ranges)), levels])
+
+
+def _bends(bands: Bands) -> NDArray:
+    """A step at each cut: together, a random walk over the ranges, so that neighbours get similar points."""
+    n_ranges, n_bands = len(bands.ranks), len(bands.conditions)
+    above = np.arange(n_ranges)[:, None] > np.arange(n_ranges - 1)
+    cuts = (bands.ranks[1:] + bands.ranks[:-1]) / 2
+    return np.pad(above - (1 - cuts), ((0, n_bands - n_ranges), (0, 0))) / np.sqrt(max(n_ranges - 1, 1))
+
+
+def _common_factor(trends: NDArray, widths: Sequence[int]) -> tuple[NDArray, float]:
+    """The direction in which different columns move together most, and how much of their spread it shares.
+
+    Whatever drives many columns often drives the label too, and a few labels suffice to find its sign.
+    """
+    n_rows, n_features = trends.shape
+    if np.count_nonzero(widths) < 2:
+        return np.empty((n_features, 0)), 0.0
+    # A column's own levels exclude each other, which is no sign of a common cause.
+    parts = np.split(trends, np.cumsum(widths)[:-1], axis=1)
+    within = sparse.block_diag([part.T @ part for part in parts], format="csr")
+
+    def apply(direction: NDArray) -> NDArray:
+        single = direction.astype(np.float32)
+        return (trends.T @ (trends @ single) - within @ single) / n_rows + direction  # shifted off zero
+
+    operator = LinearOperator((n_features, n_features), matvec=apply, dtype=float)
+    start = np.random.default_rng(0).uniform(size=n_features)
+    values, directions = eigsh(operator, k=1, which="LA", v0=start, tol=1e-3)
+    shared = max(values[0] - 1, 0)
+    return directions, float(shared / (1 + shared)) if shared > 1e-4 else 0.0

@@ -1,0 +1,86 @@
+"""The head that learns how far to trust the prior.
+
+A row's points are ``trust * prior + features @ weights + base``. Nobody knows in advance how good the prior
+is, how large the other effects are or how much they curve, so the head fits a grid of answers and averages
+them by how well each explains the labels.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tabsense.learn.scorecard.design import Design
+from tabsense.learn.scorecard.hyperprior import Hyperparameters, Hyperprior, grid, log_belief, spreads
+from tabsense.learn.scorecard.laplace import Posterior, fit_posterior
+from tabsense.learn.targets import Targets, softmax
+
+# The search goes no further from answers that are this much less probable, in nats, than the best.
+_REACH = 2.5
+
+_Point = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Head:
+    base: NDArray
+    points: NDArray  # rules by outputs
+    prior_points: NDArray  # the part of `points` that follows the prior
+    held_out: NDArray  # each labelled row's points, had it been left out
+    trust: float  # the probability that the prior points the right way
+
+
+def fit_head(design: Design, truth: NDArray, targets: Targets, belief: Hyperprior) -> Head:
+    """``truth`` is ``design.centred_truth`` of the labelled rows."""
+    axes, starts = grid(belief, targets.is_regression)
+    features = np.column_stack([truth @ design.mixtures, np.ones(len(truth))])
+    prior_points = truth @ design.opinion
+    # A standardised amount has less room to move than log-odds have.
+    unit = 0.5 if targets.is_regression else 1.0
+
+    def guess_at(point: _Point) -> Hyperparameters:
+        return Hyperparameters(*(axis[index] for axis, index in zip(axes, point, strict=True)))
+
+    def fit(point: _Point) -> Posterior:
+        guess = guess_at(point)
+        spread = unit * spreads(design, guess)
+        offset = unit * guess.trust * prior_points
+        fitted = fit_posterior(features * spread, offset, replace(targets, noise=guess.noise))
+        evidence = fitted.log_evidence + log_belief(belief, guess, targets.is_regression)
+        return replace(fitted, weights=fitted.weights * spread[:, None], log_evidence=evidence)
+
+    fits = _explore(fit, starts, axes)
+    shares = softmax(np.array([one.log_evidence for one in fits.values()]))
+    trusts = np.array([guess_at(point).trust for point in fits])
+    weights = np.tensordot(shares, [one.weights for one in fits.values()], axes=1)
+    held_out = np.tensordot(shares, [one.held_out for one in fits.values()], axes=1)
+    uncertainty = shares @ [one.uncertainty for one in fits.values()]
+    # Averaging probabilities over the posterior is close to shrinking the points. Where the labels separate
+    # cleanly, Laplace's variance is far too large and its mode too small, so the shrinking is bounded.
+    caution = 1.0 if targets.is_regression else 1 / np.sqrt(1 + np.pi / 4 * uncertainty / (1 + uncertainty))
+    from_prior = caution * unit * (shares @ trusts) * design.opinion
+    points = caution * (design.mixtures @ weights[:-1]) + from_prior
+    return Head(caution * weights[-1], points, from_prior, caution * held_out, float(shares @ (trusts > 0)))
+
+
+def _explore(
+    fit: Callable[[_Point], Posterior], starts: Sequence[_Point], axes: Sequence[Sequence[float]]
+) -> dict[_Point, Posterior]:
+    """Fit the plausible part of the grid, best first. Many labels leave little of it plausible."""
+    fits = {point: fit(point) for point in starts}
+    explored: set[_Point] = set()
+    while frontier := fits.keys() - explored:
+        point = max(sorted(frontier), key=lambda point: fits[point].log_evidence)
+        if fits[point].log_evidence < max(one.log_evidence for one in fits.values()) - _REACH:
+            break
+        explored.add(point)
+        fits |= {near: fit(near) for near in _neighbours(point, axes) if near not in fits}
+    return fits
+
+
+def _neighbours(point: _Point, axes: Sequence[Sequence[float]]) -> Iterator[_Point]:
+    for position, axis in enumerate(axes):
+        for index in (point[position] - 1, point[position] + 1):
+            if 0 <= index < len(axis):
+                yield (*point[:position], index, *point[position + 1 :])

@@ -1,0 +1,89 @@
+"""What the head expects before it has seen a label. Sizes are in points, for a typical row."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tabsense.learn.scorecard.design import Design
+from tabsense.prior.parts import Prior
+
+
+@dataclass(frozen=True)
+class Hyperprior:
+    trusts: Mapping[float, float]  # the prior's possible sizes, each with its probability
+    usual_scale: float  # the size of what the prior misses, when it is of use
+
+
+class Hyperparameters(NamedTuple):
+    """One point of the head's grid."""
+
+    trust: float
+    scale: float  # the size of the effects that the labels must find
+    bend: float  # how much of it curves, beside the trends
+    noise: float  # a standardised amount's error variance
+
+
+NO_PRIOR = Hyperprior({0.0: 1.0}, usual_scale=0.7)
+# A little room for a negative trust lets the labels turn round rules that are given to the wrong classes.
+WRITTEN = Hyperprior({-1.0: 0.002, 0.0: 0.018, 0.4: 0.18, 0.8: 0.5, 1.6: 0.3}, usual_scale=0.22)
+# The embedded model is good on everyday columns that are described, and at chance on many others.
+_BOLD = Hyperprior({0.0: 0.1, 0.25: 0.35, 0.6: 0.43, 1.2: 0.12}, usual_scale=0.35)
+_WARY = Hyperprior({0.0: 0.55, 0.25: 0.33, 0.6: 0.11, 1.2: 0.01}, usual_scale=0.7)
+
+_SCALES = (2.0 ** np.arange(-3, 6)).tolist()
+_BENDS = {0.1: 0.6, 1.0: 0.4}
+_NOISES = (2.0 ** np.arange(0, -12, -1)).tolist()
+_GROUP_SHARES = {"trends": 1.0, "factor": 0.7, "rules": 2.0}
+_TRUST_SPREAD = 0.2  # fills the gaps between the trusts on the grid
+_BASE_SPREAD = 1.5
+
+
+def belief_about(prior: Prior, design: Design, n_labelled: int, is_regression: bool) -> Hyperprior:
+    if not design.opinion.any():
+        return NO_PRIOR
+    if prior.consultation.saw_labels and not is_regression:
+        # These labels would flatter rules that were fitted to them, so the rules may shrink but not grow.
+        size = design.opinion_size
+        return Hyperprior({0.0: 0.05, size / 2: 0.25, size: 0.7}, WRITTEN.usual_scale)
+    return _questioned(prior, n_labelled) if prior.is_questioned else WRITTEN
+
+
+def _questioned(prior: Prior, n_labelled: int) -> Hyperprior:
+    """Bold while the labels know little. By 64 labels there is less to gain from the prior than to lose."""
+    boldness = np.interp(np.log2(max(n_labelled, 1)), [2, 6], [1, 0]) * (1 + 2 * prior.described_share) / 3
+
+    def between(wary: float, bold: float) -> float:
+        return float(wary + boldness * (bold - wary))
+
+    trusts = {trust: between(chance, _BOLD.trusts[trust]) for trust, chance in _WARY.trusts.items()}
+    return Hyperprior(trusts, between(_WARY.usual_scale, _BOLD.usual_scale))
+
+
+def grid(belief: Hyperprior, is_regression: bool) -> tuple[list[list[float]], list[tuple[int, ...]]]:
+    """The values on each axis of ``Hyperparameters``, and the positions from which to explore."""
+    axes = [list(belief.trusts), _SCALES, list(_BENDS), _NOISES if is_regression else [1.0]]
+    return axes, [(trust, _SCALES.index(0.5), 0, int(is_regression)) for trust in range(len(belief.trusts))]
+
+
+def log_belief(belief: Hyperprior, guess: Hyperparameters, is_regression: bool) -> float:
+    usual = (belief if guess.trust else NO_PRIOR).usual_scale
+    usual *= 2.5 if is_regression else 1  # columns usually say much more of an amount than of a class
+    # Student's t on the logarithm: its heavy tails let many labels choose any scale.
+    surprise = 3 * np.log1p((np.log(guess.scale / usual) / 1.1) ** 2 / 5) + 0.3 * abs(np.log(2 * guess.noise))
+    return float(np.log(belief.trusts[guess.trust] * _BENDS[guess.bend]) - surprise)
+
+
+def spreads(design: Design, guess: Hyperparameters) -> NDArray:
+    """The standard deviation of each feature's weight, and last of the base."""
+    shares = _GROUP_SHARES | {"bends": guess.bend} | ({} if guess.trust else {"rules": 0.0})
+    shares = {
+        name: share for name, share in shares.items() if design.groups[name].stop > design.groups[name].start
+    }
+    result = np.full(design.mixtures.shape[1] + 1, _BASE_SPREAD)
+    for name, share in shares.items():
+        result[design.groups[name]] = guess.scale * np.sqrt(share / (sum(shares.values()) or 1))
+    result[design.groups["prior"]] = _TRUST_SPREAD if guess.trust else 0
+    return result

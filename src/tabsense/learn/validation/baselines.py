@@ -1,0 +1,78 @@
+"""Simple models, cross-validated on the folds that tested the real one."""
+
+import warnings
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+from sklearn.compose import make_column_transformer
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+from tabsense.learn.validation.cross_validation import HeldOut
+from tabsense.model.parts import Validation
+from tabsense.table.columns import Table
+
+_MOST_LEVELS = 50
+_TREE_DEPTH = 3
+
+
+def score_baselines(table: Table, labels: NDArray, weights: NDArray, held: HeldOut) -> dict[str, Validation]:
+    """``labels`` and ``weights`` have a value for every row; a row with no weight is unlabelled."""
+    if not table.columns:
+        return {}
+    first, *others = (_hold_out(table, labels, weights, deal) for deal in (held, *held.repeats))
+    return {
+        name: replace(one, repeats=tuple(other[name] for other in others)).validation()
+        for name, one in first.items()
+    }
+
+
+def _hold_out(table: Table, labels: NDArray, weights: NDArray, held: HeldOut) -> dict[str, HeldOut]:
+    """Each baseline's predictions for the rows of ``held``."""
+    n_outputs = held.predictions.shape[1]
+    learners = _learners(is_regression=n_outputs == 1)
+    predictions = {name: np.zeros_like(held.predictions) for name in learners}
+    for fold in np.unique(held.folds):
+        is_tested = held.folds == fold
+        known = np.setdiff1d(np.flatnonzero(weights), held.rows[is_tested])
+        seen, unseen = _features(table.take(known), table.take(held.rows[is_tested]))
+        for name, learner in learners.items():
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", ConvergenceWarning)
+                warnings.filterwarnings("ignore", "The number of unique classes")  # usual with few labels
+                learner.fit(seen, labels[known], sample_weight=weights[known] / weights[known].mean())
+            if n_outputs == 1:
+                predictions[name][is_tested, 0] = learner.predict(unseen)
+            else:
+                predictions[name][np.ix_(is_tested, learner.classes_)] = learner.predict_proba(unseen)
+    return {name: replace(held, predictions=some) for name, some in predictions.items()}
+
+
+def _learners(is_regression: bool) -> dict[str, BaseEstimator]:
+    tree = DecisionTreeRegressor if is_regression else DecisionTreeClassifier
+    linear = (
+        {"Linear regression": Ridge()}
+        if is_regression
+        else {"Logistic regression": LogisticRegression(max_iter=200)}
+    )
+    return linear | {"Small decision tree": tree(max_depth=_TREE_DEPTH, random_state=0)}
+
+
+def _features(seen: Table, unseen: Table) -> tuple[NDArray, NDArray]:
+    """Standardised numbers and one-hot levels, as ``seen`` alone defines them."""
+    has_levels = np.array([column.has_levels for column in seen.columns.values()])
+    numbers = make_pipeline(SimpleImputer(add_indicator=True, keep_empty_features=True), StandardScaler())
+    levels = OneHotEncoder(handle_unknown="ignore", max_categories=_MOST_LEVELS)
+    encoder = make_column_transformer((numbers, ~has_levels), (levels, has_levels))
+    # Trees work in single precision, and refuse what it cannot hold.
+    first, second = (
+        np.column_stack([table.values[name] for name in table.columns]).clip(-1e30, 1e30)
+        for table in (seen, unseen)
+    )
+    return encoder.fit_transform(first), encoder.transform(second)

@@ -1,0 +1,1 @@
+"""Scores and their explanations, in NumPy and Numba."""

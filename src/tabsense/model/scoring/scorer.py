@@ -1,0 +1,172 @@
+"""Score rows with a model."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tabsense.errors import SettingError
+from tabsense.model.parts import Model, Response
+from tabsense.model.scoring.forest import Forest, flatten
+from tabsense.model.scoring.lookup import Lookup, collapse
+from tabsense.rules.evaluate import holds, truth_matrix
+from tabsense.rules.syntax import Condition
+from tabsense.table.columns import Table
+from tabsense.table.encode import column_names, encode
+
+_BLOCK_CELLS = 1 << 18
+_LARGEST_EXPONENT = 600  # exp overflows a little above 700
+# Up to this many rows times rules, evaluating the rules one by one beats loading the compiled loop.
+_FEW_TESTS = 5_000_000
+
+
+def count_threads(n_jobs: int | None) -> int:
+    """None means all cores, or OMP_NUM_THREADS, as in LightGBM; -2 means all but one, as in joblib."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if n_jobs is None:
+        limit = os.environ.get("OMP_NUM_THREADS", "")
+        return max(1, min(cores, int(limit))) if limit.isdigit() else cores
+    return n_jobs if n_jobs > 0 else max(1, cores + 1 + n_jobs)
+
+
+def in_units(points: NDArray, response: Response) -> NDArray:
+    """A regression's points as the target's values."""
+    return np.exp(points) - response.shift if response.link == "log" else points
+
+
+def most_probable(probabilities: NDArray) -> NDArray:
+    """Each row's class position. With few classes this is several times faster than ``argmax``."""
+    best, highest = np.zeros(len(probabilities), np.int32), probabilities[:, 0]
+    for position in range(1, probabilities.shape[1]):
+        np.maximum(best, (probabilities[:, position] > highest) * np.int32(position), out=best)
+        highest = np.maximum(highest, probabilities[:, position])
+    return best
+
+
+class Scorer:
+    """Holds a model's look-up tables, which are built when they are first needed."""
+
+    def __init__(self, model: Model, n_jobs: int | None = None) -> None:
+        self.model = model
+        self.columns = model.columns_by_name
+        self._n_jobs = n_jobs
+        self._has_scored = False
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Scorer, (self.model, self._n_jobs)
+
+    def encode(self, data: Any) -> Table:
+        model = self.model
+        # A model fitted on an array knows its columns by position alone.
+        if not model.named_inputs and not set(model.inputs) <= set(column_names(data) or model.inputs):
+            data = np.asarray(data)
+        return encode(data, model.columns, inputs=model.inputs, owner=model.estimator)
+
+    def probabilities(self, table: Table) -> NDArray:
+        """Rows by classes."""
+        n_members = len(self.model.scorecards)
+
+        def finish(points: NDArray, result: NDArray) -> None:
+            leads = points.reshape(-1, n_members, points.shape[1])  # over the first class
+            first = 1.0
+            if leads.max() > _LARGEST_EXPONENT:
+                top = leads.max(axis=0, initial=0)
+                first, leads = np.exp(-top), leads - top
+            odds = np.exp(leads, out=leads)
+            share = 1 / n_members / (first + odds.sum(axis=0))
+            np.einsum("cmr,mr->cr", odds, share, out=result.T[1:])
+            share *= first
+            share.sum(axis=0, out=result[:, 0])
+
+        return self._score(table, len(self.model.classes), finish)
+
+    def amounts(self, table: Table, coverage: float | None = None) -> NDArray:
+        """A regression's predictions, in one column; with ``coverage``, also the interval's two ends."""
+        response = self.model.response
+        assert response is not None
+        margins = np.zeros(1)
+        if coverage is not None:
+            if not 0 < coverage < 1:
+                raise SettingError(
+                    f"An interval's coverage lies between 0 and 1, such as 0.9; not {coverage}."
+                )
+            ends = [(1 - coverage) / 2, (1 + coverage) / 2]
+            margins = np.r_[0, np.interp(ends, np.linspace(0, 1, len(response.errors)), response.errors)]
+
+        def finish(points: NDArray, result: NDArray) -> None:
+            result[:] = in_units(points.T + margins, response)
+
+        return self._score(table, len(margins), finish)
+
+    @cached_property
+    def forest(self) -> Forest:
+        return flatten(self.model)
+
+    def cells(self, table: Table, *truths: NDArray) -> NDArray:
+        """The table as the compiled loops take it."""
+        rows = [*(table.values[name] for name in self.columns), *truths]
+        return np.array(rows, dtype=float).reshape(len(rows), table.n_rows)
+
+    def _score(self, table: Table, width: int, finish: Callable[[NDArray, NDArray], None]) -> NDArray:
+        conditions, rule_points, base = self._rules
+        result = np.empty((table.n_rows, width), order="F")  # written, and later read, a column at a time
+        is_first, self._has_scored = not self._has_scored, True
+        if not table.n_rows:
+            return result
+        if is_first and not self.model.trees and table.n_rows * len(conditions) <= _FEW_TESTS:
+            points = base.repeat(table.n_rows, axis=1)
+            for truth, gain in zip(truth_matrix(conditions, table).T, rule_points, strict=True):
+                points += gain[:, None] * truth
+            finish(points, result)
+            return result
+
+        from tabsense.model.scoring.kernels import add_lookups, add_trees
+
+        lookup, other_rules = self._lookup
+        forest = self.forest if self.model.trees else None
+        size = max(2048 if forest else 256, _BLOCK_CELLS // (len(self.columns) + 2 * len(base)))
+
+        def score_block(start: int) -> None:
+            block = table if table.n_rows <= size else table.take(slice(start, start + size))
+            cells = self.cells(block, *(holds(rule, block) for rule in other_rules))
+            points = base.repeat(block.n_rows, axis=1)
+            add_lookups(cells, *lookup, points)
+            if forest:
+                leaves = np.zeros((self.model.n_outputs, block.n_rows))
+                add_trees(cells, *forest, leaves)
+                points += self._leads(leaves.T).T
+            finish(points, result[start : start + size])
+
+        if table.n_rows <= size:
+            score_block(0)
+        else:
+            with ThreadPoolExecutor(count_threads(self._n_jobs)) as pool:
+                list(pool.map(score_block, range(0, table.n_rows, size)))
+        return result
+
+    def _leads(self, points: NDArray) -> NDArray:
+        """Only each class's lead over the first matters, which halves the work for two classes."""
+        return points[..., 1:] - points[..., :1] if self.model.classes else points
+
+    @cached_property
+    def _rules(self) -> tuple[list[Condition], NDArray, NDArray]:
+        """The distinct rules, their points for every output of every scorecard, and the base as a column."""
+        cards = self.model.scorecards
+        conditions = list(dict.fromkeys(term.condition for card in cards for term in card.terms))
+        position = {condition: index for index, condition in enumerate(conditions)}
+        base = self._leads(np.array([card.base for card in cards], dtype=float)).T
+        points = np.zeros((len(conditions), len(cards), len(cards[0].base)))
+        for member, card in enumerate(cards):
+            for term in card.terms:
+                points[position[term.condition], member] += term.points
+        leads = self._leads(points).transpose(0, 2, 1)
+        return conditions, leads.reshape(len(conditions), base.size), base.reshape(-1, 1)
+
+    @cached_property
+    def _lookup(self) -> tuple[Lookup, list[Condition]]:
+        conditions, points, _ = self._rules
+        return collapse(conditions, points, self.columns)

@@ -1,0 +1,140 @@
+"""A scorecard and its trees as sums of CASE expressions.
+
+These are written as text: CASE reads the same in every engine, and a syntax tree of 100,000 leaves would take
+sqlglot many seconds to build and print.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from tabsense.model.parts import Model, Scorecard, Tree
+from tabsense.model.scoring.lookup import collapse
+from tabsense.model.sql.conditions import RuleWriter, among_codes
+from tabsense.model.sql.engines import Engine
+from tabsense.rules.syntax import Condition, columns_of
+
+_LONGEST_CHAIN = 32  # engines nest a + b + c, and DuckDB and SQLite stop at a depth of 1,000
+_DIGITS = 15  # drops the noise of adding up a column's rules
+
+Cases = list[tuple[str, float]]
+
+
+def total(terms: Sequence[str], divider: str = " + ") -> str:
+    if len(terms) <= _LONGEST_CHAIN:
+        return divider.join(terms)
+    starts = range(0, len(terms), _LONGEST_CHAIN)
+    return total([f"({divider.join(terms[at : at + _LONGEST_CHAIN])})" for at in starts], divider)
+
+
+class PointsWriter:
+    def __init__(self, model: Model, aliases: Mapping[str, str], engine: Engine) -> None:
+        self._model, self._aliases, self._engine = model, aliases, engine
+        self._columns = {column.name: column for column in model.columns if column.name in aliases}
+        self._rules = RuleWriter(self._columns, aliases, engine.double)
+
+    def terms(self, card: Scorecard) -> list[list[str]]:
+        """For each output, the expressions that add up to its points."""
+        every = np.array([card.base, *(term.points for term in card.terms)])
+        if self._model.n_outputs == 2:  # only the second class's lead matters
+            every -= every[:, :1]
+        by_rule: dict[Condition, np.ndarray] = defaultdict(lambda: np.zeros(self._model.n_outputs))
+        for term, points in zip(card.terms, every[1:], strict=True):
+            by_rule[term.condition] += points
+
+        terms = [[self._engine.double(base)] for base in every[0]]
+        for output, cases, otherwise in self._choices(by_rule):
+            if cases or otherwise:
+                terms[output].append(self._case(cases, otherwise))
+        for tree in self._model.trees:
+            terms[tree.output].append(self._branch(tree, 0, _leaf_counts(tree)))
+        return terms
+
+    def _choices(self, by_rule: Mapping[Condition, np.ndarray]) -> Iterator[tuple[int, Cases, float]]:
+        """For each output: one choice for all of a column's plain rules, and one for each other rule."""
+        alone = [rule for rule in by_rule if len(columns_of(rule)) == 1]
+        points = np.array([by_rule[rule] for rule in alone]).reshape(-1, self._model.n_outputs)
+        lookup, others = collapse(alone, points, self._columns)
+        # The look-up pads its outputs and cuts for the compiled loops.
+        tables = np.split(lookup.slot_points[:, : self._model.n_outputs], lookup.slot_starts[1:])
+        cuts = [some[~np.isnan(some)].tolist() for some in np.split(lookup.cuts, lookup.cut_starts[1:])]
+        for position, column in enumerate(self._columns.values()):
+            value = self._aliases[column.name]
+            for output, exact in enumerate(tables[position].T.tolist()):
+                gains = [float(f"{gain:.{_DIGITS}g}") for gain in exact]
+                if column.has_levels:
+                    yield output, *_by_level(value, gains)
+                else:
+                    yield output, *self._by_range(value, cuts[position], gains)
+        for rule in [*others, *(rule for rule in by_rule if len(columns_of(rule)) != 1)]:
+            test = self._rules.condition(rule)
+            yield from ((output, [(test, gain)], 0) for output, gain in enumerate(by_rule[rule]) if gain)
+
+    def _by_range(self, value: str, cuts: list[float], gains: list[float]) -> tuple[Cases, float]:
+        blank, *ranges = gains
+        steps = zip(cuts, pairwise(ranges), strict=True)
+        cases = [(self._below(value, cut), gain) for cut, (gain, following) in steps if gain != following]
+        return [*cases, *([(f"{value} IS NULL", blank)] if blank != ranges[-1] else [])], ranges[-1]
+
+    def _below(self, value: str, cut: float) -> str:
+        """The look-up holds ``x <= 5`` as ``x < 5.000000000000001``; write whichever is shorter."""
+        before = math.nextafter(cut, -math.inf)
+        if len(repr(before)) < len(repr(cut)) or math.isinf(cut):
+            return f"{value} <= {self._engine.number(before)}"
+        return f"{value} < {self._engine.number(cut)}"
+
+    def _case(self, cases: Cases, otherwise: float) -> str:
+        return _case(
+            [(test, self._engine.number(gain)) for test, gain in cases], self._engine.double(otherwise)
+        )
+
+    def _branch(self, tree: Tree, node: int, n_leaves: list[int]) -> str:
+        """Only a split's smaller side nests, so the depth is at most log2(leaves). SQLite parses about 15."""
+        cases = []
+        while tree.column[node] >= 0:
+            left, right = tree.left[node], tree.right[node]
+            goes_left = n_leaves[left] <= n_leaves[right]
+            smaller, larger = (left, right) if goes_left else (right, left)
+            is_leaf = tree.column[smaller] < 0
+            result = (
+                self._engine.number(tree.points[smaller])
+                if is_leaf
+                else self._branch(tree, smaller, n_leaves)
+            )
+            cases.append((self._split(tree, node, goes_left), result))
+            node = larger
+        return _case(cases, self._engine.double(tree.points[node]))
+
+    def _split(self, tree: Tree, node: int, goes_left: bool) -> str:
+        value = self._aliases[self._model.columns[tree.column[node]].name]
+        if node in tree.left_levels:
+            test = among_codes(value, tree.left_levels[node], negated=not goes_left)
+        else:
+            test = f"{value} {'<=' if goes_left else '>'} {self._engine.number(tree.cut[node])}"
+        return f"{test} OR {value} IS NULL" if tree.blank_left[node] == goes_left else test
+
+
+def _case(cases: Sequence[tuple[str, str]], otherwise: str) -> str:
+    choices = " ".join(f"WHEN {test} THEN {result}" for test, result in cases)
+    return f"CASE {choices} ELSE {otherwise} END" if cases else otherwise
+
+
+def _by_level(value: str, gains: list[float]) -> tuple[Cases, float]:
+    unseen, blank, *levels = gains
+    codes = defaultdict(list)
+    for code, gain in enumerate(levels):
+        if gain != unseen:
+            codes[gain].append(code)
+    cases = [(among_codes(value, some), gain) for gain, some in codes.items()]
+    return [*cases, *([(f"{value} IS NULL", blank)] if blank != unseen else [])], unseen
+
+
+def _leaf_counts(tree: Tree) -> list[int]:
+    counts = [1] * len(tree.column)
+    for node in reversed(range(len(counts))):
+        if tree.column[node] >= 0:
+            counts[node] = counts[tree.left[node]] + counts[tree.right[node]]
+    return counts

@@ -1,0 +1,1 @@
+"""FeatLLM's requests, which show the language model labelled rows."""

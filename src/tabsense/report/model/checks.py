@@ -1,0 +1,173 @@
+"""How predictions for unseen rows fared: calibration, thresholds, classes and groups."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.stats import binomtest, t
+
+from tabsense.model.parts import Label
+from tabsense.report.model.effects import named_bands
+from tabsense.report.model.evidence import FEWEST_ROWS, Evidence, Tested
+from tabsense.table.columns import Table
+
+_CONFIDENCE = 0.9
+_ROWS_A_BIN = 15
+_MOST_BINS = 10
+_MOST_GROUPS = 12
+_N_GROUP_RANGES = 4
+_FLAGGED_SHARES = (0.05, 0.1, 0.25, 0.5, 0.75)
+
+
+@dataclass(frozen=True)
+class Rate:
+    count: int
+    total: int
+
+    @classmethod
+    def of(cls, truth: NDArray) -> Self:
+        return cls(int(truth.sum()), len(truth))
+
+    @property
+    def share(self) -> float:
+        return self.count / self.total if self.total else np.nan
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        low, high = binomtest(self.count, self.total).proportion_ci(_CONFIDENCE, "wilson")
+        return low, high
+
+
+@dataclass(frozen=True)
+class Bin:
+    predicted: float
+    observed: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Cut:
+    """Acting on the rows whose probability is at least ``threshold``."""
+
+    threshold: float
+    flagged: float  # share of the whole table
+    right: Rate  # among the tested rows that are flagged
+    found: Rate  # among the tested rows of the class; with many classes, among all
+
+
+@dataclass(frozen=True)
+class ClassResult:
+    label: Label
+    found: Rate
+    right: Rate
+    mistaken_for: Label | None
+
+
+@dataclass(frozen=True)
+class Group:
+    name: str
+    n_rows: int
+    mean_scores: NDArray  # by output
+    chosen: NDArray  # the share of rows for which each class is predicted
+    n_tested: int
+    rates: list[Rate]  # all errors; with two classes, then false alarms and misses
+    errors: tuple[float, float] | None  # a regression's mean error, with and without its sign
+
+
+def _forecast(predictions: NDArray) -> NDArray:
+    """An amount, the second of two classes' probability, or the likeliest class's."""
+    return predictions[:, -1] if predictions.shape[1] <= 2 else predictions.max(axis=1)
+
+
+def _outcomes(tested: Tested) -> NDArray:
+    """What ``_forecast`` forecasts."""
+    n_outputs = tested.predictions.shape[1]
+    if n_outputs == 1:
+        return tested.labels
+    return tested.labels == (1 if n_outputs == 2 else tested.predictions.argmax(axis=1))
+
+
+def calibration(tested: Tested) -> list[Bin]:
+    """Bins of equal size, by rising forecast; none if there are too few rows for two."""
+    forecast, outcomes = _forecast(tested.predictions), _outcomes(tested)
+    if len(forecast) < 2 * FEWEST_ROWS:
+        return []
+    # Ties are shuffled, lest the rows' order sort them by label.
+    order = np.lexsort((np.random.default_rng(0).random(len(forecast)), forecast))
+    bins = []
+    for rows in np.array_split(order, min(max(len(order) // _ROWS_A_BIN, 2), _MOST_BINS)):
+        some = outcomes[rows]
+        if some.dtype == bool:
+            ends = Rate.of(some).interval
+        else:
+            margin = t.ppf((1 + _CONFIDENCE) / 2, len(some) - 1) * some.std(ddof=1) / np.sqrt(len(some))
+            ends = (some.mean() - margin, some.mean() + margin)
+        bins.append(Bin(forecast[rows].mean(), some.mean(), *ends))
+    return bins
+
+
+def useful_thresholds(scores: NDArray) -> list[float]:
+    """Round thresholds that flag from few of the table's rows to most, falling."""
+    quantiles = np.quantile(_forecast(scores), 1 - np.array(_FLAGGED_SHARES))
+    return sorted({0.5, *(min(max(round(float(value), 2), 0.01), 0.99) for value in quantiles)}, reverse=True)
+
+
+def cuts_at(thresholds: list[float], tested: Tested, scores: NDArray) -> list[Cut]:
+    forecast, outcomes, everyone = _forecast(tested.predictions), _outcomes(tested), _forecast(scores)
+    wanted = outcomes if scores.shape[1] == 2 else np.ones(len(outcomes), bool)
+    return [
+        Cut(
+            threshold,
+            Rate.of(everyone >= threshold).share,
+            Rate.of(outcomes[forecast >= threshold]),
+            Rate.of(forecast[wanted] >= threshold),
+        )
+        for threshold in thresholds
+    ]
+
+
+def class_results(tested: Tested, classes: tuple[Label, ...]) -> list[ClassResult]:
+    predicted = tested.predictions.argmax(axis=1)
+    results = []
+    for code, label in enumerate(classes):
+        given = predicted[tested.labels == code]
+        wrong = given[given != code]
+        mistaken_for = classes[np.bincount(wrong).argmax()] if len(wrong) else None
+        right = Rate.of(tested.labels[predicted == code] == code)
+        results.append(ClassResult(label, Rate.of(given == code), right, mistaken_for))
+    return results
+
+
+def error_sizes(tested: Tested) -> list[tuple[float, float, float]]:
+    """For some shares of a regression's rows: the error that they stay within, and a constant guess's."""
+    errors = np.abs(tested.predictions[:, 0] - tested.labels)
+    guessed = np.abs(tested.labels - np.median(tested.labels))
+    return [(share, np.quantile(errors, share), np.quantile(guessed, share)) for share in (0.5, 0.8, 0.9)]
+
+
+def groups_of(evidence: Evidence, group: Table) -> list[Group]:
+    """Groups too small to hide a row are merged, or left out."""
+    (name,) = group.columns
+    has_few_values = group.columns[name].has_levels or len(np.unique(group.values[name])) <= _MOST_GROUPS
+    bands = list(named_bands(group, name, _MOST_GROUPS if has_few_values else _N_GROUP_RANGES, group))
+    small = [rows for _, rows in bands if rows.sum() < FEWEST_ROWS]
+    bands += [("smaller groups", np.any(small, axis=0))] if small else []
+    return [_group(words, rows, evidence) for words, rows in bands if rows.sum() >= FEWEST_ROWS]
+
+
+def _group(name: str, rows: NDArray, evidence: Evidence) -> Group:
+    scores, tested = evidence.scores[rows], evidence.tested
+    chosen = np.bincount(scores.argmax(axis=1), minlength=scores.shape[1]) / len(scores)
+    n_tested, rates, errors = int(rows[tested.rows].sum()) if tested else 0, [], None
+    if tested and n_tested >= FEWEST_ROWS:
+        labels, predictions = tested.labels[rows[tested.rows]], tested.predictions[rows[tested.rows]]
+        if evidence.model.response:
+            gaps = predictions[:, 0] - labels
+            errors = (gaps.mean(), np.abs(gaps).mean())
+        else:
+            is_wrong = predictions.argmax(axis=1) != labels
+            by_class = [is_wrong[labels == code] for code in (0, 1) if scores.shape[1] == 2]
+            rates = list(map(Rate.of, [is_wrong, *by_class]))
+    return Group(name, len(scores), scores.mean(axis=0), chosen, n_tested, rates, errors)

@@ -1,0 +1,42 @@
+"""What a model's report is drawn from. The page gets only counts and averages of it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from numpy.typing import NDArray
+
+from tabsense.model.parts import Model, Validation
+from tabsense.model.scoring.scorer import Scorer
+from tabsense.table.columns import Table
+
+FEWEST_ROWS = 3  # an average of fewer rows all but shows them
+
+
+@dataclass(frozen=True)
+class Tested:
+    """Labelled rows, each predicted by a model that had not seen its label."""
+
+    rows: NDArray
+    labels: NDArray
+    predictions: NDArray
+
+
+@dataclass(frozen=True)
+class Evidence:
+    scorer: Scorer
+    table: Table  # the rows of the fit
+    labelled: NDArray  # positions among them
+    labels: NDArray  # those rows' class positions, or amounts
+    tested: Tested | None = None
+    baselines: Mapping[str, Validation] = field(default_factory=dict)
+    group: Table | None = None  # one column, with a value for every row
+
+    @property
+    def model(self) -> Model:
+        return self.scorer.model
+
+    @cached_property
+    def scores(self) -> NDArray:
+        """Every row's probabilities, or its amount in one column."""
+        return (self.scorer.amounts if self.model.response else self.scorer.probabilities)(self.table)

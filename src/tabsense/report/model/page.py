@@ -1,0 +1,81 @@
+"""A model as one page for someone who did not build it, and as a card in a notebook."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from markupsafe import Markup
+
+from tabsense.model import summary
+from tabsense.model.parts import Model
+from tabsense.model.scoring.explain import points_text
+from tabsense.report.charts import chart
+from tabsense.report.model import checks, verdict
+from tabsense.report.model.charts import draw_calibration, draw_scores, draw_thresholds
+from tabsense.report.model.effects import effects_of
+from tabsense.report.model.evidence import Evidence, Tested
+from tabsense.report.model.rules import claims_of, rules_of
+from tabsense.report.model.words import amount_text, points_beside, share_text
+from tabsense.report.render import render
+
+
+def model_page(evidence: Evidence) -> str:
+    effects = effects_of(evidence)
+    groups = checks.groups_of(evidence, evidence.group) if evidence.group else []
+    return render(
+        "model/page.html",
+        **_shared(evidence.model),
+        conclusions=verdict.conclusions(evidence, effects),
+        cautions=verdict.cautions(evidence, groups),
+        why_untested=verdict.why_untested(evidence.model.record),
+        effects=effects,
+        claims=claims_of(evidence),
+        baselines=evidence.baselines,
+        score_chart=_score_chart(evidence),
+        tests=_tests(evidence, evidence.tested) if evidence.tested else None,
+        group_column=next(iter(evidence.group.columns)) if evidence.group else None,
+        groups=groups,
+    )
+
+
+def model_card(model: Model) -> str:
+    return render("model/card.html", **_shared(model))
+
+
+def _shared(model: Model) -> dict[str, Any]:
+    return {
+        "model": model,
+        "record": model.record,
+        "rules": rules_of(model),
+        "summary": summary,
+        "points": points_text,
+        "points_beside": points_beside,
+        "amount": amount_text,
+        "share": share_text,
+    }
+
+
+def _score_chart(evidence: Evidence) -> Markup | None:
+    result = evidence.model.record.validation
+    if result is None:
+        return None
+    scores = {"This model": result, **evidence.baselines}
+    draw = partial(draw_scores, scores=scores, chance=verdict.CHANCE[result.metric])
+    return chart(draw, f"Each model's {result.metric}, with its interval", height=0.8 + 0.4 * len(scores))
+
+
+def _tests(evidence: Evidence, tested: Tested) -> dict[str, Any]:
+    model = evidence.model
+    bins = checks.calibration(tested)
+    draw = partial(draw_calibration, bins=bins, is_regression=bool(model.response))
+    tests = {"calibration_chart": chart(draw, "Predictions against outcomes") if bins else None}
+    if model.response:
+        return {**tests, "error_sizes": checks.error_sizes(tested)}
+    curve = checks.cuts_at(np.linspace(0, 1, 101).tolist(), tested, evidence.scores)
+    draw = partial(draw_thresholds, cuts=curve, has_two_classes=len(model.classes) == 2)
+    return {
+        **tests,
+        "threshold_chart": chart(draw, "What each threshold gives"),
+        "cuts": checks.cuts_at(checks.useful_thresholds(evidence.scores), tested, evidence.scores),
+        "classes": checks.class_results(tested, model.classes),
+    }

@@ -1,0 +1,121 @@
+"""Reading text as the numbers or dates that a column is known to hold."""
+
+import warnings
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tabsense.errors import TableError, TabSenseWarning
+from tabsense.io.options import DateOrder, DecimalMark
+from tabsense.table.cells import Text
+from tabsense.table.columns import Column, level_key
+from tabsense.table.parsing.ambiguity import BLANK_MARKERS, Parses
+from tabsense.table.parsing.dates import iso_dates, read_dates
+from tabsense.table.parsing.numbers import is_symbol, plain_numbers, read_numbers
+
+_TRUTH = {"false": 0.0, "true": 1.0}
+_WAYS = {".": "a decimal point", ",": "a decimal comma", "dmy": "the day first", "mdy": "the month first"}
+
+
+def parse_numbers(text: Text, column: Column, first_row: int = 0) -> NDArray[np.float64]:
+    """The file's own notation comes before the one learned at fit."""
+    decimal = text.notation.decimal or column.decimal
+    values = plain_numbers(text.array, decimal, text.notation.doubted_marks)
+    if values is not None:
+        return values
+    return settle_numbers(text, *read_numbers(text.spellings), column, decimal, first_row)
+
+
+def parse_dates(text: Text, column: Column, first_row: int = 0) -> NDArray[np.float64]:
+    values = iso_dates(text.array)
+    if values is not None:
+        return values
+    order = text.notation.date_order or column.date_order
+    return settle_dates(text, read_dates(text.spellings), column, order, first_row)
+
+
+def settle_numbers(
+    text: Text,
+    parses: Parses[DecimalMark],
+    units: NDArray[np.object_],
+    column: Column,
+    decimal: DecimalMark | None,
+    first_row: int = 0,
+) -> NDArray[np.float64]:
+    """Each row's number, or an error about the first cell that has none or two."""
+    check = _Check(text, column, first_row)
+    values = parses.values(decimal)
+    if decimal is None:
+        in_doubt = np.array(
+            [not set(text.notation.doubted_marks).isdisjoint(cell) for cell in text.spellings]
+        )
+        check.refuse(
+            parses.is_ambiguous & in_doubt,
+            "has two readings. Say which mark starts the decimals, with --decimal . or --decimal ,",
+        )
+    else:
+        check.refuse_other_way(parses, values, decimal, "--decimal")
+    for unit in set(units[parses.is_readable]) - {""}:
+        if not (unit.lower() == column.unit.lower() or (is_symbol(unit) and not column.unit)):
+            values[units == unit] = np.nan
+        elif unit == "%" and text.notation.percent == "fraction":
+            values[units == unit] /= 100
+        elif unit == "%" and not (column.unit or text.notation.percent):
+            check.refuse(
+                units == unit,
+                "has a percent sign, which the column lacked at fit. "
+                "Say whether 12% is 12 or 0.12, with --percent points or --percent fraction.",
+            )
+    for position in np.flatnonzero(np.isnan(values)):
+        values[position] = _TRUTH.get(level_key(text.spellings[position]), np.nan)
+    check.refuse_unread(values, f"a number in {column.unit}" if column.unit else "a number")
+    return values[text.positions]
+
+
+def settle_dates(
+    text: Text, parses: Parses[DateOrder], column: Column, order: DateOrder | None, first_row: int = 0
+) -> NDArray[np.float64]:
+    """Each row's date, or an error about the first cell that has none or two."""
+    check = _Check(text, column, first_row)
+    values = parses.values(order)
+    if order is None:
+        check.refuse(
+            parses.is_ambiguous,
+            "may have the day or the month first. Say which, with --date-order dmy or --date-order mdy.",
+        )
+    else:
+        check.refuse_other_way(parses, values, order, "--date-order")
+    check.refuse_unread(values, "a date")
+    return values[text.positions]
+
+
+class _Check:
+    """Errors that name the column, the row and the value."""
+
+    def __init__(self, text: Text, column: Column, first_row: int) -> None:
+        self.text, self.column, self.first_row = text, column, first_row
+
+    def refuse(self, among: NDArray[np.bool_], complaint: str) -> None:
+        if found := self.text.first_row(among):
+            row, value = self.first_row + found[0] + 1, found[1][:60]
+            raise TableError(f"Column {self.column.name!r}, row {row}: {value!r} {complaint}")
+
+    def refuse_other_way(self, parses: Parses, values: NDArray, way: str, flag: str) -> None:
+        self.refuse(
+            parses.is_readable & np.isnan(values),
+            f"does not fit a column written with {_WAYS[way]}. Correct the cell, or set {flag}.",
+        )
+
+    def refuse_unread(self, values: NDArray, expected: str) -> None:
+        blanks = BLANK_MARKERS.union(self.column.stray_words)
+        unread = np.isnan(values)
+        unread[unread] = [level_key(self.text.spellings[at]) not in blanks for at in np.flatnonzero(unread)]
+        if not self.column.has_grades:
+            self.refuse(unread, f"is not {expected}. Correct the cell or empty it.")
+        elif found := self.text.first_row(unread):
+            # Had the fit met this word, it would have been a level. So, like an unseen one, it stops nothing.
+            message = (
+                f"Column {self.column.name!r} held only numbers at fit, so words such as "
+                f"{found[1][:60]!r} count as blank."
+            )
+            warnings.warn(message, TabSenseWarning, stacklevel=2)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tabsense.table.limits import MAX_UNPACKED_BYTES
+from tabsense.io.limits import MAX_UNPACKED_BYTES
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the memory cap")
 

@@ -10,9 +10,10 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 
 from tabsense import TableError, TabSenseWarning
+from tabsense.io.limits import MAX_COLUMNS
 from tabsense.table.columns import BLANK, UNSEEN, Column
 from tabsense.table.infer import infer_table
-from tabsense.table.limits import MAX_COLUMNS, MAX_LEVELS
+from tabsense.table.limits import MAX_LEVELS
 from tabsense.table.read import to_frame
 
 RNG = np.random.default_rng(0)

@@ -8,10 +8,10 @@ from click.testing import CliRunner
 
 from tabsense import SettingError, TableError, TabSenseWarning
 from tabsense.cli.options.reading import table_options
+from tabsense.io.limits import MAX_CELL_BYTES, MAX_COLUMNS, MAX_ROW_BYTES
 from tabsense.table.columns import Column
 from tabsense.table.encode import encode
 from tabsense.table.infer import infer_table
-from tabsense.table.limits import MAX_CELL_BYTES, MAX_COLUMNS, MAX_ROW_BYTES
 from tabsense.table.read import ReadOptions, read_table
 
 

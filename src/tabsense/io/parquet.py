@@ -9,7 +9,7 @@ from typing import BinaryIO
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from tabsense.table.limits import check_width
+from tabsense.io.limits import check_width
 
 _CELLS_A_BATCH = 2_000_000
 _BYTES_A_BATCH = 64_000_000

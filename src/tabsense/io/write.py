@@ -13,7 +13,7 @@ from tabsense.errors import SettingError
 from tabsense.files import PathLike, replacing
 from tabsense.io.delimited.writer import delimited_lines
 from tabsense.io.options import NOTATIONS, Notation, Notations
-from tabsense.table.cells import cell_text
+from tabsense.io.values import cell_text
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -2,6 +2,7 @@
 
 from itertools import chain
 
+from tabsense.io.limits import MAX_COLUMNS
 from tabsense.model.parts import Model, Tree
 from tabsense.rules.syntax import (
     And,
@@ -16,7 +17,7 @@ from tabsense.rules.syntax import (
     walk,
 )
 from tabsense.table.columns import Column
-from tabsense.table.limits import MAX_CLASSES, MAX_COLUMNS
+from tabsense.table.limits import MAX_CLASSES
 
 _MAX_RULE_DEPTH = 100
 MAX_TREE_DEPTH = 64

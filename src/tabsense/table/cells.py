@@ -1,10 +1,7 @@
 """One column's cells in one of three forms, whichever library they came from."""
 
-import datetime as dt
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
@@ -15,6 +12,7 @@ from numpy.typing import NDArray
 
 from tabsense.errors import TableError
 from tabsense.io.options import Notation
+from tabsense.io.values import cell_text
 
 SECONDS_A_DAY = 86_400
 _TICKS_A_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
@@ -82,25 +80,6 @@ def days_of(timestamps: pa.Array) -> NDArray[np.float64]:
     days = ticks // _TICKS_A_SECOND[timestamps.type.unit] / SECONDS_A_DAY
     days[timestamps.is_null().to_numpy(zero_copy_only=False)] = np.nan
     return days
-
-
-def cell_text(value: Any) -> str | None:
-    """A value as a file would spell it; None for a blank."""
-    if isinstance(value, str):
-        return value
-    if isinstance(value, bool | np.bool_):
-        return "true" if value else "false"
-    if isinstance(value, float | np.floating | Decimal):
-        return repr(float(value)).removesuffix(".0") if math.isfinite(value) else None
-    if value is None or type(value).__name__ in ("NAType", "NaTType"):  # by name: pandas may not be loaded
-        return None
-    if isinstance(value, np.datetime64):
-        return cell_text(value.astype("datetime64[s]").item())
-    if isinstance(value, dt.datetime):
-        return value.isoformat(sep=" ").removesuffix(" 00:00:00")
-    if isinstance(value, dt.timedelta):
-        return cell_text(value.total_seconds())
-    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
 
 
 def as_text(cells: Cells) -> Text:

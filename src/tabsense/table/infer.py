@@ -9,11 +9,12 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from tabsense.errors import TabSenseWarning
+from tabsense.io.limits import check_width
 from tabsense.table.cells import Cells, Dates, Text
 from tabsense.table.columns import Column, Table, level_key
 from tabsense.table.frames import open_frame, positions_of, refuse_duplicates
 from tabsense.table.levels import BOOLEAN_LEVELS, count_levels, level_codes
-from tabsense.table.limits import MAX_LEVELS, check_width
+from tabsense.table.limits import MAX_LEVELS
 from tabsense.table.parsing.ambiguity import BLANK_MARKERS
 from tabsense.table.parsing.detect import MOST_GRADES, detect_dates, detect_numbers
 from tabsense.table.uninformative import (

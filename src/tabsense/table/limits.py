@@ -1,22 +1,9 @@
 """Sizes beyond which a table is refused or trimmed."""
 
-from pathlib import Path
+from tabsense.errors import LabelError
 
-from tabsense.errors import LabelError, TableError
-
-MAX_COLUMNS = 10_000
 MAX_CLASSES = 500
 MAX_LEVELS = 1_000  # rarer levels act as unseen ones
-MAX_CELL_BYTES = 1_000_000  # in a text file
-MAX_ROW_BYTES = 4_000_000  # also the size of the blocks in which a text file is read
-MAX_UNPACKED_BYTES, MAX_PACKING = 250_000_000, 200  # a file must pass both to be refused
-
-
-def check_width(n_columns: int) -> None:
-    if n_columns > MAX_COLUMNS:
-        raise TableError(
-            f"The table has {n_columns:,} columns; the limit is {MAX_COLUMNS:,}. Keep those that matter."
-        )
 
 
 def check_classes(n_classes: int) -> None:
@@ -24,13 +11,4 @@ def check_classes(n_classes: int) -> None:
         raise LabelError(
             f"There are {n_classes:,} classes; the limit is {MAX_CLASSES}. Check the target column, or "
             "merge the rare classes."
-        )
-
-
-def check_unpacked(n_bytes: int, path: Path) -> None:
-    """For a compressed file that is read whole. Real tables shrink far less than this."""
-    if n_bytes > max(MAX_UNPACKED_BYTES, MAX_PACKING * path.stat().st_size):
-        raise TableError(
-            f"It unpacks to over {MAX_UNPACKED_BYTES // 10**6} MB, and over {MAX_PACKING} times its size. "
-            "If that is right, save it as plain CSV."
         )

@@ -8,13 +8,13 @@ import pyarrow as pa
 
 from tabsense.errors import TableError
 from tabsense.files import PathLike
+from tabsense.io.limits import check_unpacked
 from tabsense.io.options import NOTATIONS, ReadOptions
-from tabsense.io.source import naming, open_source
 from tabsense.io.write import write_table
 from tabsense.table.columns import Table
 from tabsense.table.frames import FileTable
+from tabsense.table.layout.source import naming, open_source
 from tabsense.table.layout.subtotals import without_subtotals
-from tabsense.table.limits import check_unpacked
 from tabsense.table.parsing.notation import settle_notations
 
 __all__ = ["ReadOptions", "read_table", "to_frame"]

@@ -12,11 +12,11 @@ import pyarrow as pa
 from tabsense.errors import TableError, TabSenseWarning
 from tabsense.files import PathLike, refuse_overwrite
 from tabsense.io.options import ReadOptions
-from tabsense.io.source import open_source
 from tabsense.io.write import open_writer, write_table
 from tabsense.table.columns import Column, Table
 from tabsense.table.encode import encode_frame, warn_of_unseen
 from tabsense.table.frames import open_frame, positions_of
+from tabsense.table.layout.source import open_source
 from tabsense.table.parsing.notation import settle_notations
 
 __all__ = ["append_columns", "write_table"]

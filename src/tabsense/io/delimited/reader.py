@@ -4,7 +4,7 @@ import codecs
 import csv
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -15,16 +15,9 @@ import pyarrow.csv
 
 from tabsense.errors import SettingError, TableError, TabSenseWarning
 from tabsense.io.delimited.formulas import unguard
+from tabsense.io.limits import MAX_CELL_BYTES, MAX_ROW_BYTES
 from tabsense.io.options import ReadOptions
-from tabsense.table.layout.header import (
-    N_HEAD_ROWS,
-    excerpt,
-    find_layout,
-    is_note,
-    usual_width,
-    warn_left_out,
-)
-from tabsense.table.limits import MAX_CELL_BYTES, MAX_ROW_BYTES
+from tabsense.io.rows import N_HEAD_ROWS, excerpt, n_filled
 
 _DELIMITERS = "\t;,|"  # of two that fit equally well, the comma is the likelier to be part of a cell
 # Given a free choice, the detector takes most Western European tables for other code pages. It
@@ -55,16 +48,17 @@ class DelimitedFile:
         rows, end_lines = _first_rows(lines, self.delimiter, n_rows)
         if declared:
             rows[0] = []
-        layout = find_layout(rows, options.header_row)
-        self._names = layout.names
-        self._n_lines_above = [0, *end_lines][layout.first_data_row]
-        self._has_rows = any(rows[layout.first_data_row :])
+        self.head, self._start_lines = rows, [0, *end_lines]
         self._ragged_row: pyarrow.csv.InvalidRow | None = None
 
-    def batches(self) -> Iterator[pa.RecordBatch]:
+    def batches(
+        self, names: list[str], first_row: int, skips: Callable[[str], bool]
+    ) -> Iterator[pa.RecordBatch]:
         """At least one batch, though it may have no rows."""
+        self._names, self._skips = names, skips
+        self._n_lines_above = self._start_lines[first_row]
         batch = None
-        for raw in self._parse() if self._has_rows else ():
+        for raw in self._parse() if any(self.head[first_row:]) else ():
             if any(_has_long_cell(column) for column in raw.columns):
                 raise TableError(_TOO_LONG)
             batch = pa.record_batch([unguard(column) for column in raw.columns], names=self._header())
@@ -103,8 +97,7 @@ class DelimitedFile:
     def _on_ragged_row(self, row: pyarrow.csv.InvalidRow) -> str:
         if not row.text.strip(f" \t\x1a{self.delimiter}"):
             return "skip"
-        if row.actual_columns == 1 and is_note([row.text]):
-            warn_left_out([row.text], "a note")
+        if row.actual_columns == 1 and self._skips(row.text):
             return "skip"
         self._ragged_row = row
         return "error"
@@ -173,7 +166,8 @@ def _detect_delimiter(lines: list[str]) -> str:
 
     def fit(delimiter: str) -> tuple[int, int]:
         rows, _ = _first_rows(lines, delimiter, N_HEAD_ROWS)
-        width = usual_width(rows)
+        widths = [len(row) for row in rows if n_filled(row) and not row[0].startswith("# ")]
+        width = max(widths, key=widths.count, default=0)
         regular = [number for number, row in enumerate(rows) if len(row) == width > 1]
         return (len(regular), -regular[0]) if regular else (0, delimiter == ",")
 

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from tabsense.io.delimited.formulas import guard
-from tabsense.table.cells import cell_text
+from tabsense.io.values import cell_text
 
 
 def delimited_lines(columns: Sequence[pa.Array], delimiter: str) -> pa.Buffer:

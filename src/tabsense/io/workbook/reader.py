@@ -3,7 +3,7 @@
 import datetime as dt
 import logging
 import zipfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -12,17 +12,17 @@ import pyarrow as pa
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from tabsense.errors import TableError, did_you_mean
+from tabsense.io.limits import check_unpacked, check_width
 from tabsense.io.options import ReadOptions
-from tabsense.table.cells import cell_text
-from tabsense.table.layout.header import N_HEAD_ROWS, find_layout
-from tabsense.table.limits import check_unpacked, check_width
+from tabsense.io.rows import N_HEAD_ROWS
+from tabsense.io.values import cell_text
 
 _LARGEST_EXACT_INTEGER = 2**53
 
 log = logging.getLogger(__name__)
 
 
-def read_sheet(path: Path, options: ReadOptions) -> pa.RecordBatch:
+def read_sheet(path: Path, options: ReadOptions, find_layout: Callable[..., Any]) -> pa.RecordBatch:
     """A column keeps its cells' type if they share one, and is text if not. Error cells are blank."""
     try:
         if zipfile.is_zipfile(path):

@@ -15,7 +15,7 @@ from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
 from tabsense.errors import TableError
 from tabsense.io.options import Notation, Notations
-from tabsense.table.cells import cell_text
+from tabsense.io.values import cell_text
 
 _MAX_ROWS, _MAX_CHARACTERS, _MAX_DIGITS = 1_048_576, 32_767, 15  # Excel's own limits
 # What a number cell shows again as it was typed: no leading zeros, and none that end the decimals.

@@ -9,14 +9,11 @@ from itertools import pairwise
 import numpy as np
 
 from tabsense.errors import TableError, TabSenseWarning
-from tabsense.table.limits import check_width
+from tabsense.io.limits import check_width
+from tabsense.io.rows import Row, excerpt, n_filled
 from tabsense.table.parsing.ambiguity import is_blank_marker
 from tabsense.table.parsing.dates import read_dates
 from tabsense.table.parsing.numbers import read_numbers
-
-Row = Sequence[str]
-
-N_HEAD_ROWS = 60  # rows that are enough to tell the layout
 
 _N_COLUMNS_JUDGED = 100
 _TOTAL = re.compile(
@@ -36,15 +33,15 @@ class Layout:
 
 def find_layout(rows: Sequence[Row], header_row: int | None) -> Layout:
     """Find the column names among the first rows, unless ``header_row`` says where they are."""
-    if not any(map(_n_filled, rows)):
+    if not any(map(n_filled, rows)):
         raise TableError("The file is empty.")
     check_width(max(map(len, rows)))
     if header_row == 0:
         return Layout([f"x{position}" for position in range(usual_width(rows))], 0)
-    if header_row is not None and not (header_row <= len(rows) and _n_filled(rows[header_row - 1])):
+    if header_row is not None and not (header_row <= len(rows) and n_filled(rows[header_row - 1])):
         raise TableError(f"Row {header_row} holds no column names. Check --header-row.")
     header = _find_header(rows) if header_row is None else header_row - 1
-    body = [row for row in rows[header + 1 :] if _n_filled(row)]
+    body = [row for row in rows[header + 1 :] if n_filled(row)]
     measured = _measured_columns(body[1:])
     if header_row is None and _is_data(rows[header], measured):
         raise TableError(
@@ -59,7 +56,7 @@ def find_layout(rows: Sequence[Row], header_row: int | None) -> Layout:
 
 def usual_width(rows: Sequence[Row]) -> int:
     """The commonest length of a row; of equally common ones, the first."""
-    widths = [len(row) for row in rows if _n_filled(row) and not is_note(row)]
+    widths = [len(row) for row in rows if n_filled(row) and not is_note(row)]
     return max(widths, key=widths.count, default=0)
 
 
@@ -81,18 +78,14 @@ def warn_left_out(row: Row, what: str) -> None:
     warnings.warn(f"Left out {what}: {excerpt(', '.join(filter(None, row)))}", TabSenseWarning, stacklevel=2)
 
 
-def excerpt(text: str) -> str:
-    return repr(text if len(text) <= 60 else text[:57] + "...")
-
-
 def _find_header(rows: Sequence[Row]) -> int:
     """The first row that fills most columns, unless a fuller row of words follows it."""
-    most = max(map(_n_filled, rows))
+    most = max(map(n_filled, rows))
     # The header above a frame's index starts with an empty cell.
     wide = [
         number
         for number, row in enumerate(rows)
-        if 2 * _n_filled(row) > most or (len(row) == most == 2 and not row[0] and row[1])
+        if 2 * n_filled(row) > most or (len(row) == most == 2 and not row[0] and row[1])
     ]
     has_values = _are_values(rows[wide[-1]][:_N_COLUMNS_JUDGED]).any()
     width = usual_width(rows)
@@ -100,9 +93,9 @@ def _find_header(rows: Sequence[Row]) -> int:
         row, next_row = rows[number], rows[following]
         could_be_names = not _are_values(next_row).any() and not is_blank_marker(next_row).any()
         is_cut_short = len(row) < width == len(next_row)
-        if _n_filled(row) < _n_filled(next_row) and could_be_names and (has_values or is_cut_short):
+        if n_filled(row) < n_filled(next_row) and could_be_names and (has_values or is_cut_short):
             return following
-        if _n_filled(row) == most or not (_are_values(row).any() or row[0].endswith(":")):
+        if n_filled(row) == most or not (_are_values(row).any() or row[0].endswith(":")):
             break
     return wide[0]
 
@@ -113,7 +106,7 @@ def _names(header: Row, body: Sequence[Row]) -> list[str]:
     width = usual_width(body) or len(names)
     if width < len(names) and not any(names[width:]):
         return names[:width]
-    if width > len(names) and not any(_n_filled(row[len(names) :]) for row in body):
+    if width > len(names) and not any(n_filled(row[len(names) :]) for row in body):
         return names + [""] * (width - len(names))
     return names
 
@@ -142,7 +135,3 @@ def _is_units(row: Row, measured: Sequence[int]) -> bool:
 
 def _are_values(cells: Sequence[str]) -> np.ndarray:
     return read_numbers(cells)[0].is_readable | read_dates(cells).is_readable
-
-
-def _n_filled(row: Row) -> int:
-    return sum(1 for cell in row if cell.strip())

@@ -7,7 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tabsense.errors import TableError
-from tabsense.table.cells import Numbers, Text, cell_text, from_arrow
+from tabsense.io.values import cell_text
+from tabsense.table.cells import Numbers, Text, from_arrow
 from tabsense.table.layout.header import is_note, total_label, warn_left_out
 from tabsense.table.parsing.numbers import plain_numbers
 

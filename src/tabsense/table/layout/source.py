@@ -12,6 +12,7 @@ from tabsense.errors import TableError, did_you_mean
 from tabsense.files import PathLike
 from tabsense.io.options import ReadOptions
 from tabsense.table.frames import refuse_duplicates
+from tabsense.table.layout.header import find_layout, is_note, warn_left_out
 from tabsense.table.layout.tidy import tidy
 
 _PARQUET, _GZIP, _WORKBOOKS = b"PAR1", b"\x1f\x8b", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -42,15 +43,23 @@ def open_source(path: PathLike, options: ReadOptions, categories: Collection[str
         elif magic in _WORKBOOKS:
             from tabsense.io.workbook.reader import read_sheet
 
-            batches = tidy(iter([read_sheet(file, options)]))
+            batches = tidy(iter([read_sheet(file, options, find_layout)]))
         else:
             from tabsense.io.delimited.reader import DelimitedFile
 
             text = DelimitedFile(file, options, is_gzipped=magic.startswith(_GZIP))
-            batches, delimiter = tidy(text.batches()), text.delimiter
+            layout = find_layout(text.head, options.header_row)
+            batches = tidy(text.batches(layout.names, layout.first_data_row, _skips))
+            delimiter = text.delimiter
         first = next(batches)
         refuse_duplicates(first.schema.names)
     return Source(first, chain([first], _named(batches, path)), delimiter, compacted)
+
+
+def _skips(line: str) -> bool:
+    if is_note([line]):
+        warn_left_out([line], "a note")
+    return is_note([line])
 
 
 def _check_is_file(file: Path) -> None:

@@ -9,11 +9,10 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
-from tabsense import TableError, TabSenseWarning
+from tabsense import SettingError, TableError, TabSenseWarning
 from tabsense.io.limits import MAX_COLUMNS
-from tabsense.table.columns import BLANK, UNSEEN, Column
+from tabsense.table.columns import BLANK, UNSEEN, Column, level_key
 from tabsense.table.infer import infer_table
-from tabsense.table.limits import MAX_LEVELS
 from tabsense.table.read import to_frame
 
 RNG = np.random.default_rng(0)
@@ -198,9 +197,29 @@ def test_exclude(customers):
         infer_table(customers, exclude=["plna"])
 
 
-def test_rare_levels_beyond_the_limit_are_unseen():
-    column, codes = typed([f"L{n}" for n in range(MAX_LEVELS)] * 3 + ["rare"] * 2)
-    assert len(column.levels) == MAX_LEVELS
+def test_include_overrules_every_guess():
+    notes = [f"called about invoice {n} and was unhappy" for n in range(30)]
+    data = pd.DataFrame({"id": range(30), "note": notes, "prediction": [0, 1] * 15, "void": None})
+    table = infer_table(data, include=["ID", "note", "prediction", "void"])
+    assert (list(table.columns), table.left_out) == (["id", "note", "prediction"], {"void": "empty"})
+    with pytest.raises(SettingError, match="'id' is in both"):
+        infer_table(data, include=["id"], exclude=["id"])
+
+
+def test_a_level_is_found_in_any_unicode_form():
+    column = Column("a", "category", ("Tea", "Cafe\u0301"))
+    assert column.codes_of(["CAF\u00c9", "juice"]) == [1]
+    assert level_key(column.levels[1]) in column.code_by_key
+
+
+def test_tens_of_thousands_of_levels_are_kept():
+    assert len(typed([f"L{n}" for n in range(40_000)] * 2)[0].levels) == 40_000
+
+
+def test_rare_levels_beyond_the_limit_are_unseen(monkeypatch):
+    monkeypatch.setattr("tabsense.table.infer.MAX_LEVELS", 50)
+    column, codes = typed([f"L{n}" for n in range(50)] * 3 + ["rare"] * 2)
+    assert len(column.levels) == 50
     assert codes[-2:].tolist() == [UNSEEN, UNSEEN]
 
 

@@ -4,8 +4,10 @@ import math
 import re
 from datetime import datetime, timedelta
 
+from tabsense.table.cells import SECONDS_A_DAY
+from tabsense.table.levels import TRUTH_WORDS
+
 _EPOCH = datetime(1970, 1, 1)
-_SECONDS_A_DAY = 86_400
 
 NUMBER = r"[$€£]?(?:\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?"
 DATE = r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?)?"
@@ -21,10 +23,6 @@ QUOTED = "|".join(
 
 _PLAIN_NAME = re.compile(r"[^\W\d]\w*(?:[ .-]\w+)*")
 _RESERVED = re.compile(r"\b(?:and|or|not|is|in|missing|abs|true|false)\b", re.IGNORECASE)
-_TRUTHS = {
-    **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0"], True),
-    **dict.fromkeys(["false", "f", "no", "n", "0", "0.0"], False),
-}
 
 
 def is_plain(name: str) -> bool:
@@ -67,7 +65,7 @@ def read_number(text: str) -> float | None:
 def date_text(days: float) -> str:
     """A date, with its time unless that is midnight; the number of days if no such text would be exact."""
     try:
-        moment = _EPOCH + timedelta(seconds=round(days * _SECONDS_A_DAY))
+        moment = _EPOCH + timedelta(seconds=round(days * SECONDS_A_DAY))
     except OverflowError:
         return number_text(days)
     text = moment.isoformat(" ").removesuffix(" 00:00:00")
@@ -78,10 +76,10 @@ def read_date(text: str) -> float | None:
     if not re.fullmatch(DATE, text.strip()):
         return None
     try:
-        return (datetime.fromisoformat(text.strip()) - _EPOCH).total_seconds() / _SECONDS_A_DAY
+        return (datetime.fromisoformat(text.strip()) - _EPOCH).total_seconds() / SECONDS_A_DAY
     except ValueError:
         return None
 
 
 def read_truth(text: str) -> bool | None:
-    return _TRUTHS.get(text.strip().lower())
+    return TRUTH_WORDS.get(text.strip().lower())

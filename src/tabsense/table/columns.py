@@ -19,20 +19,18 @@ Kind = Literal["number", "date", "category", "boolean"]
 
 
 def level_key(text: str) -> str:
-    """What makes two spellings the same level. SQL can do the same, with LOWER and TRIM."""
-    return text.strip().lower()
+    """Two spellings are one level if they differ only in case, surrounding spaces or Unicode form."""
+    return unicodedata.normalize("NFKC", text.strip().lower())
 
 
-def composed_key(text: str) -> str:
-    """`level_key`, also blind to accents stored apart, full-width letters and no-break spaces."""
-    return unicodedata.normalize("NFKC", level_key(text))
+composed_key = level_key
 
 
 class Column(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
     """One input column as it was understood at fit.
 
     A boolean column has the levels ``("false", "true")``; other levels come most frequent first. The fields
-    from ``decimal`` to ``stray_words`` are set only when numbers or dates arrived as text.
+    from ``decimal`` on say how to read numbers or dates that arrive as text.
     """
 
     name: str
@@ -43,6 +41,13 @@ class Column(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
     unit: str = ""  # written beside the numbers, such as "$", "%" or "kg"
     stray_words: tuple[str, ...] = ()  # level keys of the few cells that were no number or date
     has_grades: bool = False  # small whole numbers, which a word such as "5 or more" may join
+    is_formatted: bool = False  # some cell was neither a bare number nor an ISO 8601 date
+
+    @property
+    def is_spelt(self) -> bool:
+        """Whether the cells of the fit were text that a plain SQL cast would not read."""
+        # Models of format 1 lack `is_formatted`.
+        return bool(self.is_formatted or self.unit or self.decimal == "," or self.date_order)
 
     @property
     def has_levels(self) -> bool:
@@ -50,12 +55,12 @@ class Column(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
 
     @cached_property
     def code_by_key(self) -> dict[str, int]:
-        return {composed_key(level): code for code, level in enumerate(self.levels)}
+        return {level_key(level): code for code, level in enumerate(self.levels)}
 
     def codes_of(self, levels: Iterable[str]) -> list[int]:
         """The codes of those ``levels`` that this column knows."""
-        wanted = {level_key(level) for level in levels}
-        return [code for code, level in enumerate(self.levels) if level_key(level) in wanted]
+        known = self.code_by_key
+        return sorted({known[key] for key in map(level_key, levels) if key in known})
 
 
 @dataclass(frozen=True)

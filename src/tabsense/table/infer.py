@@ -1,14 +1,14 @@
 """Working out each column's type, at fit."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from tabsense.errors import TabSenseWarning
+from tabsense.errors import SettingError, TabSenseWarning
 from tabsense.io.limits import check_width
 from tabsense.table.cells import Cells, Dates, Text
 from tabsense.table.columns import Column, Table, level_key
@@ -19,6 +19,7 @@ from tabsense.table.parsing.ambiguity import BLANK_MARKERS
 from tabsense.table.parsing.detect import MOST_GRADES, detect_dates, detect_numbers
 from tabsense.table.uninformative import (
     EARLIER_SCORE,
+    GUESSES,
     earlier_scores,
     reason_against_levels,
     reason_against_values,
@@ -27,26 +28,30 @@ from tabsense.table.uninformative import (
 EXCLUDED = "excluded"
 
 
-def infer_table(data: Any, *, exclude: Iterable[str] = ()) -> Table:
+def infer_table(data: Any, *, exclude: Iterable[str] = (), include: Iterable[str] = ()) -> Table:
     """Type the columns of a pandas or polars frame, an Arrow table or a 2-D array.
 
-    Columns that cannot inform a model are named in ``Table.left_out``, each with its reason.
+    Columns that cannot inform a model are named in ``Table.left_out``, each with its reason. Those in
+    ``include`` are used even if they look like identifiers, free text or earlier scores.
     """
     frame = open_frame(data)
     check_width(len(frame.names))
     refuse_duplicates(frame.names)
-    excluded = positions_of([str(name) for name in exclude], frame.names)
-    reasons = {frame.names[position]: EXCLUDED for position in excluded}
-    if scores := earlier_scores([name for name in frame.names if name not in reasons]):
+    reasons = dict.fromkeys(_own_names(exclude, frame.names), EXCLUDED)
+    included = _own_names(include, frame.names)
+    if both := [name for name in included if name in reasons]:
+        raise SettingError(f"The column {both[0]!r} is in both `include=` and `exclude=`. Choose one.")
+    scores = earlier_scores([name for name in frame.names if name not in reasons])
+    if scores := [name for name in scores if name not in included]:
         message = (
             f"Columns such as {scores[0]!r} are taken for earlier scores, and left out. "
-            "To learn from one, rename it."
+            "To learn from one, name it in `include=`."
         )
         warnings.warn(message, TabSenseWarning, stacklevel=2)
         reasons |= dict.fromkeys(scores, EARLIER_SCORE)
     columns, values, left_out = {}, {}, {}
     for position, name in enumerate(frame.names):
-        typed = reasons.get(name) or _type_column(name, frame.cells(position))
+        typed = reasons.get(name) or _type_column(name, frame.cells(position), name in included)
         if isinstance(typed, str):
             left_out[name] = typed
         else:
@@ -54,20 +59,27 @@ def infer_table(data: Any, *, exclude: Iterable[str] = ()) -> Table:
     return Table(columns, values, frame.n_rows, left_out)
 
 
-def _type_column(name: str, cells: Cells) -> tuple[Column, NDArray] | str:
+def _own_names(wanted: Iterable[str], names: Sequence[str]) -> list[str]:
+    """The table's spelling of each wanted name."""
+    listed = [wanted] if isinstance(wanted, str) else [str(name) for name in wanted]
+    return [names[position] for position in positions_of(listed, names)]
+
+
+def _type_column(name: str, cells: Cells, is_included: bool) -> tuple[Column, NDArray] | str:
     """The column and its values, or the reason to leave it out."""
     if isinstance(cells, Text):
         found = (
             None if cells.is_declared_category else detect_numbers(name, cells) or detect_dates(name, cells)
         )
         if found is None:
-            return _type_levels(name, cells)
+            return _type_levels(name, cells, is_included)
         column, values = found
     else:
         column, values = Column(name, "date" if isinstance(cells, Dates) else "number"), cells.values
     if column.kind == "number" and _are_grades(values):
         column = replace(column, has_grades=True)
-    return reason_against_values(name, values, is_date=column.kind == "date") or (column, values)
+    reason = reason_against_values(name, values, is_date=column.kind == "date")
+    return reason if reason and not (is_included and reason in GUESSES) else (column, values)
 
 
 def _are_grades(values: NDArray[np.float64]) -> bool:
@@ -76,9 +88,10 @@ def _are_grades(values: NDArray[np.float64]) -> bool:
     return bool(1 < filled.max(initial=0) <= MOST_GRADES and filled.min() >= 0 and not (filled % 1).any())
 
 
-def _type_levels(name: str, text: Text) -> tuple[Column, NDArray] | str:
+def _type_levels(name: str, text: Text, is_included: bool) -> tuple[Column, NDArray] | str:
     counts = count_levels(text)
-    if reason := reason_against_levels(name, counts, len(text.array)):
+    reason = reason_against_levels(name, counts, len(text.array))
+    if reason and not (is_included and reason in GUESSES):
         return reason
     words = {level_key(level) for level in counts} - BLANK_MARKERS
     if words and words <= set(BOOLEAN_LEVELS):

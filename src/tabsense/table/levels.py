@@ -2,16 +2,20 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tabsense.table.cells import Text
-from tabsense.table.columns import BLANK, UNSEEN, Column, composed_key
+from tabsense.table.columns import BLANK, UNSEEN, Column, level_key
 from tabsense.table.parsing.ambiguity import BLANK_MARKERS
 
 BOOLEAN_LEVELS = ("false", "true")
-_TRUTH_CODES = {"no": 0, "yes": 1, "n": 0, "y": 1, "f": 0, "t": 1, "0": 0, "1": 1, "0.0": 0, "1.0": 1}
+TRUTH_WORDS: Mapping[str, bool] = {
+    **dict.fromkeys(["false", "f", "no", "n", "0", "0.0"], False),
+    **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0"], True),
+}
 _WHOLE_NUMBER = re.compile(r"(-?\d+)(?:\.0+)?")
 
 
@@ -19,7 +23,7 @@ def count_levels(text: Text) -> dict[str, int]:
     """Rows by level, most frequent first, each level in its commonest spelling. Ties go by the alphabet."""
     variants: dict[str, Counter[str]] = defaultdict(Counter)
     for spelling, count in zip(text.spellings, text.counts.tolist(), strict=True):
-        if count and (key := composed_key(spelling)):
+        if count and (key := level_key(spelling)):
             variants[key][spelling.strip()] += count
     ranked = sorted((-counts.total(), key) for key, counts in variants.items())
     return {max(sorted(variants[key]), key=variants[key].__getitem__): -count for count, key in ranked}
@@ -32,12 +36,12 @@ def level_codes(text: Text, column: Column) -> NDArray[np.int32]:
 
 
 def level_code(spelling: str, column: Column) -> int:
-    key = composed_key(spelling)
+    key = level_key(spelling)
     known = column.code_by_key
     if key in known:
         return known[key]
     if column.kind == "boolean":
-        return BLANK if key in BLANK_MARKERS else _TRUTH_CODES.get(key, UNSEEN)
+        return BLANK if key in BLANK_MARKERS else int(TRUTH_WORDS.get(key, UNSEEN))
     if whole := _WHOLE_NUMBER.fullmatch(key):  # a blank among whole numbers makes pandas write 2 as 2.0
         return known.get(whole[1], known.get(f"{whole[1]}.0", UNSEEN))
     return UNSEEN if key else BLANK

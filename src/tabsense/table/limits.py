@@ -3,7 +3,7 @@
 from tabsense.errors import LabelError
 
 MAX_CLASSES = 500
-MAX_LEVELS = 1_000  # rarer levels act as unseen ones
+MAX_LEVELS = 200_000  # rarer levels act as unseen ones
 
 
 def check_classes(n_classes: int) -> None:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 EMPTY, CONSTANT, IDENTIFIER, FREE_TEXT = "empty", "constant", "identifier", "free text"
 EARLIER_SCORE = "earlier score"
+GUESSES = (IDENTIFIER, FREE_TEXT)  # the reasons that `include=` overrules
 
 _PREDICTION = re.compile(r"(previous_)*prediction")
 _SCORE_NAME = re.compile(r"(previous_)*(prediction(_low|_high)?|p_.+|reason_\d+)", re.DOTALL)

@@ -9,11 +9,11 @@ from tabsense.errors import TableError, TabSenseWarning
 from tabsense.io.options import DateOrder, DecimalMark
 from tabsense.table.cells import Text
 from tabsense.table.columns import Column, level_key
+from tabsense.table.levels import BOOLEAN_LEVELS, TRUTH_WORDS
 from tabsense.table.parsing.ambiguity import BLANK_MARKERS, Parses
 from tabsense.table.parsing.dates import iso_dates, read_dates
 from tabsense.table.parsing.numbers import is_symbol, plain_numbers, read_numbers
 
-_TRUTH = {"false": 0.0, "true": 1.0}
 _WAYS = {".": "a decimal point", ",": "a decimal comma", "dmy": "the day first", "mdy": "the month first"}
 
 
@@ -67,7 +67,8 @@ def settle_numbers(
                 "Say whether 12% is 12 or 0.12, with --percent points or --percent fraction.",
             )
     for position in np.flatnonzero(np.isnan(values)):
-        values[position] = _TRUTH.get(level_key(text.spellings[position]), np.nan)
+        if (key := level_key(text.spellings[position])) in BOOLEAN_LEVELS:
+            values[position] = TRUTH_WORDS[key]
     check.refuse_unread(values, f"a number in {column.unit}" if column.unit else "a number")
     return values[text.positions]
 
@@ -107,7 +108,7 @@ class _Check:
         )
 
     def refuse_unread(self, values: NDArray, expected: str) -> None:
-        blanks = BLANK_MARKERS.union(self.column.stray_words)
+        blanks = BLANK_MARKERS.union(map(level_key, self.column.stray_words))
         unread = np.isnan(values)
         unread[unread] = [level_key(self.text.spellings[at]) not in blanks for at in np.flatnonzero(unread)]
         if not self.column.has_grades:

@@ -327,7 +327,7 @@ def test_refusals():
         (plain, "t", "sqllite", "Did you mean 'sqlite'"),
         (plain, "a..b", "duckdb", "not a table's name"),
         (plain, "${env:HOME}", "spark", "as a variable"),
-        (replace(plain, inputs=(*plain.inputs, "Prediction")), "t", "duckdb", "--prefix"),
+        (replace(plain, inputs=(*plain.inputs, "Prediction")), "t", "duckdb", "prefix="),
         (replace(plain, classes=("a" * 70, "a" * 71)), "t", "postgres", "two classes"),
         (replace(plain, classes=("a/b", "a.b")), "t", "bigquery", "p_a_b"),
         (replace(plain, classes=("a", "\0")), "t", "duckdb", "NUL"),

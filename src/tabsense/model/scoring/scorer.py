@@ -1,6 +1,5 @@
 """Score rows with a model."""
 
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
@@ -17,20 +16,12 @@ from tabsense.rules.evaluate import holds, truth_matrix
 from tabsense.rules.syntax import Condition
 from tabsense.table.columns import Table
 from tabsense.table.encode import column_names, encode
+from tabsense.threads import count_threads
 
 _BLOCK_CELLS = 1 << 18
 _LARGEST_EXPONENT = 600  # exp overflows a little above 700
 # Up to this many rows times rules, evaluating the rules one by one beats loading the compiled loop.
 _FEW_TESTS = 5_000_000
-
-
-def count_threads(n_jobs: int | None) -> int:
-    """None means all cores, or OMP_NUM_THREADS, as in LightGBM; -2 means all but one, as in joblib."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    if n_jobs is None:
-        limit = os.environ.get("OMP_NUM_THREADS", "")
-        return max(1, min(cores, int(limit))) if limit.isdigit() else cores
-    return n_jobs if n_jobs > 0 else max(1, cores + 1 + n_jobs)
 
 
 def in_units(points: NDArray, response: Response) -> NDArray:

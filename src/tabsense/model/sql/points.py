@@ -5,22 +5,67 @@ sqlglot many seconds to build and print.
 """
 
 import math
+import warnings
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
 
+from tabsense.errors import TabSenseWarning
 from tabsense.model.parts import Model, Scorecard, Tree
 from tabsense.model.scoring.lookup import collapse
 from tabsense.model.sql.conditions import RuleWriter, among_codes
 from tabsense.model.sql.engines import Engine
+from tabsense.model.sql.inputs import columns_read, read_cell, read_value
+from tabsense.model.sql.query import ROW, Step
 from tabsense.rules.syntax import Condition, columns_of
 
 _LONGEST_CHAIN = 32  # engines nest a + b + c, and DuckDB and SQLite stop at a depth of 1,000
 _DIGITS = 15  # drops the noise of adding up a column's rules
 
 Cases = list[tuple[str, float]]
+
+
+def points_steps(model: Model, engine: Engine, mark: str) -> tuple[list[Step], list[list[str]]]:
+    """The steps from cells to points, and the points' names by scorecard and output."""
+    codes = columns_read(model)
+    _warn_of_spelt_numbers(model, codes)
+    cells, values, aliases = {}, {}, {}
+    for position, column in enumerate(column for column in model.columns if column.name in codes):
+        cell, aliases[column.name] = f"{mark}cell{position}", f"{mark}x{position}"
+        cells[cell] = read_cell(f"{ROW}.{engine.name(column.name)}", column, codes[column.name], engine)
+        values[aliases[column.name]] = read_value(cell, column, codes[column.name], engine)
+
+    writer = PointsWriter(model, aliases, engine)
+    by_card = [
+        {f"{mark}points{member}_{output}": terms for output, terms in enumerate(writer.terms(card))}
+        for member, card in enumerate(model.scorecards)
+    ]
+    sums = {name: terms for card in by_card for name, terms in card.items()}
+    steps = [Step("_cells", cells), Step("_values", values)] if cells else []
+    if model.trees and engine.dialect == "duckdb":  # it plans many small columns faster than one huge one
+        parts = {
+            name: {f"{name}_{at}": term for at, term in enumerate(terms)} for name, terms in sums.items()
+        }
+        steps.append(Step("_terms", {alias: term for some in parts.values() for alias, term in some.items()}))
+        sums = {name: list(some) for name, some in parts.items()}
+    steps.append(Step("_points", {name: total(terms, "\n      + ") for name, terms in sums.items()}))
+    return steps, [list(card) for card in by_card]
+
+
+def _warn_of_spelt_numbers(model: Model, read: Collection[str]) -> None:
+    names = [
+        repr(column.name)
+        for column in model.columns
+        if column.name in read and (column.unit or column.decimal == "," or column.date_order)
+    ]
+    if names:
+        message = (
+            f"At fit, {', '.join(names)} held text such as $1,200 or 31/01/2024. The query does not read "
+            "that: store them as numbers or dates, with 12% as 12."
+        )
+        warnings.warn(message, TabSenseWarning, stacklevel=5)
 
 
 def total(terms: Sequence[str], divider: str = " + ") -> str:

@@ -34,6 +34,11 @@ def completion(content, *, finish_reason="stop", prompt_tokens=2_000, **message)
     return Response({"choices": [choice], "usage": {"prompt_tokens": prompt_tokens, "completion_tokens": 50}})
 
 
+def late_error(body) -> Response:
+    """An error that comes with the status 200, as OpenRouter's do once the model has started."""
+    return Response(body, 200, {"retry-after-ms": "1"})
+
+
 def error(status, message, headers=None, **details) -> Response:
     """An error in OpenAI's form. Its default header keeps the SDK's retries quick."""
     return Response({"error": {"message": message, **details}}, status, headers or {"retry-after-ms": "1"})

@@ -17,7 +17,7 @@ from sklearn.model_selection import GroupKFold, cross_val_predict
 
 from tabsense.files import replacing, write_file
 from tabsense.llm.embedded.scoring import Readout, last_states
-from tabsense.llm.embedded.weights import DEFAULT_MODEL
+from tabsense.llm.embedded.weights import DEFAULT_MODEL, fingerprint
 from tabsense.prior.parts import LOW_AND_HIGH
 from tabsense.prior.questioned import pairings, statements_about
 
@@ -58,7 +58,7 @@ def states_of(task, work):
     statements = [
         one for text, facts, _ in task.columns for one in statements_about(text, facts, task.classes)
     ]
-    key = msgspec.json.encode([DEFAULT_MODEL, LAYER, task.question, statements])
+    key = msgspec.json.encode([fingerprint(DEFAULT_MODEL), LAYER, task.question, statements])
     path = work / f"{hashlib.sha256(key).hexdigest()}.npy"
     if not path.exists():
         states = np.vstack(list(last_states(DEFAULT_MODEL, LAYER, task.question, statements)))
@@ -70,7 +70,7 @@ def states_of(task, work):
 def examples(task, states):
     """Each pairing's state, its column's mean state, and its effect.
 
-    Of two facts or two classes, one only mirrors the other, and is left out.
+    With two facts or two classes, the centred values of one are minus those of the other, so one is left out.
     """
     ends = np.cumsum([effects.size for _, _, effects in task.columns])
     for (_, _, effects), some in zip(task.columns, np.split(states, ends[:-1]), strict=True):
@@ -112,7 +112,8 @@ def main():
     )
 
     directions = np.array([plausibility / (SATURATION * signed.std()), relevance], dtype=float).round(4)
-    readout = Readout(DEFAULT_MODEL, LAYER, tuple(map(tuple, directions.tolist())), (0.0, round(offset, 4)))
+    offsets = (0.0, round(offset, 4))
+    readout = Readout(fingerprint(DEFAULT_MODEL), LAYER, tuple(map(tuple, directions.tolist())), offsets)
     write_file(HERE.parent / "src/tabsense/prior/readout.json", msgspec.json.encode(readout) + b"\n")
 
 

@@ -20,6 +20,7 @@ def use(monkeypatch, kind, settings):
     network = AutoModelForCausalLM.from_config(AutoConfig.for_model(kind, **SIZES | settings))
     loaded = Loaded(network.eval(), ByT5Tokenizer(bos_token="<s>"))  # bytes, and no chat template
     monkeypatch.setattr(scoring, "load", lambda _: loaded)
+    monkeypatch.setattr(scoring, "identity", lambda name: [name])
     return loaded
 
 

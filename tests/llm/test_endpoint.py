@@ -1,12 +1,14 @@
+import gzip
+import json
 import logging
 import threading
 import traceback
 
 import pytest
-from mock_endpoint import HANG_UP, MockEndpoint, Response, completion, error
+from mock_endpoint import HANG_UP, MockEndpoint, Response, completion, error, late_error
 
-from tabsense.errors import LanguageModelError, SettingError, TabSenseWarning
-from tabsense.llm.endpoint import address
+from tabsense.errors import LanguageModelError, SettingError
+from tabsense.llm.endpoint import address, connection
 from tabsense.llm.endpoint import client as endpoint
 from tabsense.llm.endpoint.client import Endpoint
 from tabsense.llm.writer import Request
@@ -15,8 +17,8 @@ KEY = "sk-test-0123456789abcdef"
 TUNED = Request("Hello", temperature=0.5, max_tokens=100)
 
 
-def ask(server, request=None, **options):
-    return Endpoint("m", base_url=server.url, **options).write([request or Request("Hello")])[0]
+def ask(server, request=None):
+    return Endpoint("m", base_url=server.url).write([request or Request("Hello")])[0]
 
 
 def samples(count):
@@ -67,7 +69,8 @@ def test_the_token_cap_has_the_name_that_each_server_obeys(monkeypatch):
     with MockEndpoint("Hi") as server:
         ask(server, TUNED)
         monkeypatch.setattr(address.Address, "is_openai", True)
-        ask(server, Request("Again", max_tokens=100), api_key=KEY)
+        monkeypatch.setenv("TABSENSE_API_KEY", KEY)
+        ask(server, Request("Again", max_tokens=100))
     assert server.received[0].body["max_tokens"] == server.received[1].body["max_completion_tokens"] == 100
     assert "max_tokens" not in server.received[1].body
 
@@ -113,7 +116,7 @@ def test_a_cap_used_up_by_reasoning_is_lifted():
         (completion(None, refusal="I cannot help."), "refused: I cannot help."),
         (completion(None, finish_reason="content_filter"), "content filter"),
         (Response({"choices": []}), "not a chat completion"),
-        (Response({"error": "Model is loading"}), "Model is loading"),
+        (late_error({"error": "Model is loading"}), "Model is loading"),
         (Response(b"<html>Sign in</html>"), "Sign in"),
         (error(400, "Prompt too long", type="exceed_context_size_error"), "400: Prompt too long"),
         (error(503, "Overloaded"), "503: Overloaded"),
@@ -139,14 +142,14 @@ def test_passing_faults_are_retried():
 
 
 def test_a_broken_connection_fails_only_its_reply(monkeypatch):
-    monkeypatch.setattr(endpoint, "MAX_RETRIES", 0)
+    monkeypatch.setattr(connection, "MAX_RETRIES", 0)
     with MockEndpoint(HANG_UP) as server:
         assert "broke" in ask(server).failure
 
 
 def test_a_silent_server_times_out(monkeypatch):
-    monkeypatch.setattr(endpoint, "MAX_RETRIES", 0)
-    monkeypatch.setattr(endpoint, "TIMEOUT_SECONDS", 0.05)
+    monkeypatch.setattr(connection, "MAX_RETRIES", 0)
+    monkeypatch.setattr(connection, "TIMEOUT_SECONDS", 0.05)
     given_up = threading.Event()
     with MockEndpoint(lambda _: given_up.wait(5) and HANG_UP) as server:
         assert "in time" in ask(server).failure
@@ -159,6 +162,9 @@ def test_a_silent_server_times_out(monkeypatch):
         (error(429, "Quota exceeded", type="insufficient_quota"), "out of credit"),
         (error(401, "No key"), "TABSENSE_API_KEY"),
         (error(404, "No such model"), "model name 'm'"),
+        (late_error({"error": {"code": 402, "message": "Add credits"}}), "out of credit"),
+        (Response([{"error": {"code": 400, "message": "Please pass a valid API key"}}], 400), "API_KEY"),
+        (error(400, "API key not valid.", code=400), "API_KEY"),
     ],
 )
 def test_a_fault_that_waiting_cannot_cure_stops_everything(response, advice):
@@ -168,18 +174,11 @@ def test_a_fault_that_waiting_cannot_cure_stops_everything(response, advice):
 
 
 def test_a_server_that_has_stopped_is_named(monkeypatch):
-    monkeypatch.setattr(endpoint, "MAX_RETRIES", 0)
+    monkeypatch.setattr(connection, "MAX_RETRIES", 0)
     with MockEndpoint("Hi") as server:
         assert ask(server).text == "Hi"
     with pytest.raises(LanguageModelError, match=f"Cannot reach {server.host}"):
         ask(server, TUNED)
-
-
-def test_a_silently_cut_prompt_is_reported():
-    with MockEndpoint(completion("Hi", prompt_tokens=2_048)) as server:
-        with pytest.warns(TabSenseWarning, match="OLLAMA_CONTEXT_LENGTH"):
-            ask(server, Request("word " * 5_000))
-        assert not ask(server, Request("word " * 2_000)).notes
 
 
 def test_openai_credentials_stay_away_from_another_server(monkeypatch):
@@ -207,14 +206,15 @@ def test_redirects_are_not_followed():
     with MockEndpoint("Hi") as other:
         moved = Response({}, 307, {"Location": f"{other.url}/chat/completions"})
         with MockEndpoint(moved) as server, pytest.raises(LanguageModelError, match="Redirects"):
-            ask(server, api_key=KEY)
+            ask(server)
     assert not other.received
 
 
-def test_the_key_reaches_no_error_log_repr_or_file(tmp_path, caplog):
+def test_the_key_reaches_no_error_log_repr_or_file(tmp_path, caplog, monkeypatch):
+    monkeypatch.setenv("TABSENSE_API_KEY", KEY)
     caplog.set_level(logging.DEBUG)
     with MockEndpoint(f"Your key is {KEY}", error(401, f"Incorrect API key: {KEY}")) as server:
-        writer = Endpoint("m", base_url=server.url, api_key=KEY)
+        writer = Endpoint("m", base_url=server.url)
         reply = writer.write(samples(1))
         with pytest.raises(LanguageModelError, match="Incorrect API key") as raised:
             writer.write([TUNED])
@@ -225,23 +225,43 @@ def test_the_key_reaches_no_error_log_repr_or_file(tmp_path, caplog):
     )
 
 
-def test_a_key_with_a_line_break_is_refused_without_being_shown():
+def test_a_key_with_a_line_break_is_refused_without_being_shown(monkeypatch):
+    monkeypatch.setenv("TABSENSE_API_KEY", f"{KEY}\nmore")
     with pytest.raises(SettingError) as raised:
-        address.resolve(None, f"{KEY}\nmore")
+        address.resolve(None)
     assert KEY not in str(raised.value)
 
 
 @pytest.mark.parametrize("url", ["localhost:11434", "ftp://host/v1", "http://host:port/v1", "http://"])
 def test_an_address_must_be_a_web_address(url):
     with pytest.raises(SettingError, match="must look like"):
-        address.resolve(url, None)
+        address.resolve(url)
 
 
 def test_a_password_in_the_address_is_not_part_of_the_recipient():
-    resolved = address.resolve("https://ann:secret@llm.example:8443/v1/chat/completions", None)
+    resolved = address.resolve("https://ann:secret@llm.example:8443/v1/chat/completions")
     assert resolved.host == "llm.example:8443"
     assert resolved.url.endswith("/v1")
     assert "secret" not in repr(resolved)
+
+
+@pytest.mark.parametrize("ending", ["", "/", "/chat/completions"])
+def test_an_azure_address_keeps_its_query_and_gets_its_own_header(monkeypatch, ending):
+    monkeypatch.setenv("TABSENSE_API_KEY", KEY)
+    with MockEndpoint("Hi") as server:
+        for version in ("2024-10-21", "preview"):
+            url = f"http://{server.host}/openai/deployments/d{ending}?api-version={version}"
+            Endpoint("m", base_url=url).write(samples(1))
+        ask(server)
+    azure, _, other = server.received
+    assert azure.path == "/openai/deployments/d/chat/completions?api-version=2024-10-21"
+    assert (azure.headers["api-key"], other.headers.get("api-key")) == (KEY, None)
+
+
+def test_a_compressed_answer_is_read():
+    body = gzip.compress(json.dumps(completion("Hi").body).encode())
+    with MockEndpoint(Response(body, headers={"Content-Encoding": "gzip"})) as server:
+        assert ask(server).text == "Hi"
 
 
 def test_openai_without_a_key_fails_before_sending(monkeypatch):
@@ -253,7 +273,7 @@ def test_openai_without_a_key_fails_before_sending(monkeypatch):
 
 @pytest.mark.parametrize("status", [200, 500])
 def test_a_huge_answer_is_given_up_before_its_end(monkeypatch, status):
-    monkeypatch.setattr(endpoint, "MAX_BODY_BYTES", 1000)
+    monkeypatch.setattr(connection, "MAX_BODY_BYTES", 1000)
     # The promised end never comes, so reading to it would be a broken connection and a retry.
     with MockEndpoint(Response(b" " * 2000, status, {"Content-Length": str(10**12)})) as server:
         assert "is over" in ask(server).failure

@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from tabsense.llm.embedded import generation
 from tabsense.llm.embedded.generation import EmbeddedWriter
 from tabsense.llm.writer import Request
 
@@ -39,6 +40,13 @@ def test_samples_differ_and_are_repeatable(writer):
     assert len({reply.text for reply in first}) > 1
     assert [reply.is_cached for reply in cached + redrawn] == [True] * 3 + [False] * 3
     assert [reply.text for reply in cached] == [reply.text for reply in redrawn] == [r.text for r in first]
+
+
+def test_a_cut_reply_is_cached_only_if_the_request_set_the_limit(writer, monkeypatch):
+    monkeypatch.setattr(generation, "DEFAULT_MAX_TOKENS", 3)
+    requests = [Request("Tell me a long story."), Request("Tell me a long story.", max_tokens=3)]
+    assert [reply.is_cut_off for reply in writer.write(requests)] == [True, True]
+    assert [reply.is_cached for reply in writer.write(requests)] == [False, True]
 
 
 def test_a_prompt_beyond_the_context_fails_without_being_cut(writer):

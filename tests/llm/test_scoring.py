@@ -1,4 +1,4 @@
-"""These run the real SmolLM2-135M-Instruct."""
+"""These run the real SmolLM2-135M-Instruct, which has no read-out."""
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ from customers import keep_labels, leavers
 from tabsense import LanguageModelError, TabSenseClassifier, TabSenseRegressor
 from tabsense.llm.embedded import scoring, weights
 from tabsense.llm.embedded.scoring import Readout, Statement, score_statements
-from tabsense.prior.questioned import shipped_readout, statements_about
+from tabsense.prior.questioned import statements_about
 
 NAME = "HuggingFaceTB/SmolLM2-135M-Instruct"
 QUESTION = "Is it raining?"
@@ -52,16 +52,14 @@ def test_a_readout_projects_a_middle_layer(exact):
             [exact.network.base_model.norm(alone(exact, one)[1][4][0, -1]) for one in STATEMENTS]
         )
     scores, _ = score_statements(
-        NAME, QUESTION, STATEMENTS, Readout(NAME, 4, (tuple(direction.tolist()),), (2.0,))
+        NAME,
+        QUESTION,
+        STATEMENTS,
+        Readout(weights.fingerprint(NAME), 4, (tuple(direction.tolist()),), (2.0,)),
     )
     np.testing.assert_allclose(
         scores[:, 0], torch.nn.functional.normalize(states).numpy() @ direction + 2, atol=1e-3
     )
-
-
-def test_the_shipped_readout_is_for_the_default_model():
-    assert shipped_readout().model == weights.DEFAULT_MODEL
-    assert np.shape(shipped_readout().directions) == (2, 2048)
 
 
 def test_only_new_statements_are_scored():
@@ -76,10 +74,10 @@ def test_the_prior_has_common_sense():
     model = TabSenseClassifier("Was the review good or bad?", llm=f"local:{NAME}").fit(
         X, ["bad", "good"] + [None] * 18
     )
-    opinions = {
+    strengths = {
         term.condition.levels[0]: term.prior_strengths[1] for term in model.model_.scorecards[0].terms
     }
-    assert opinions["delicious"] > 0 > opinions["disgusting"]
+    assert strengths["delicious"] > 0 > strengths["disgusting"]
 
 
 def test_a_refit_with_more_labels_loads_no_model(monkeypatch):

@@ -1,4 +1,4 @@
-"""The value of ``llm=`` and ``--llm``."""
+"""The value of ``llm=``."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -27,11 +27,11 @@ def parse_spec(text: str) -> Spec:
         case [("local" | "openai" | "replies") as kind, name] if name.strip():
             return Spec(kind, name.strip())
     raise SettingError(
-        f"llm must be local, local:NAME_OR_FOLDER, openai:MODEL, replies:FILE or none, not {text!r}."
+        f"`llm=` must be local, local:NAME_OR_FOLDER, openai:MODEL, replies:FILE or none, not {text!r}."
     )
 
 
-def open_writer(spec: Spec, *, base_url: str | None = None, api_key: str | None = None) -> Writer:
+def open_writer(spec: Spec, *, base_url: str | None = None) -> Writer:
     """The writer that ``spec`` names. Nothing is loaded or contacted until it is asked to write."""
     # Each import waits for its branch, so that no back end needs another's libraries.
     match spec.kind:
@@ -42,9 +42,9 @@ def open_writer(spec: Spec, *, base_url: str | None = None, api_key: str | None 
         case "openai":
             from tabsense.llm.endpoint.client import Endpoint
 
-            return Endpoint(spec.name, base_url=base_url, api_key=api_key)
+            return Endpoint(spec.name, base_url=base_url)
         case "local":
             from tabsense.llm.embedded.generation import EmbeddedWriter
 
             return EmbeddedWriter(spec.name)
-    raise SettingError("This needs a language model. Set llm to local, openai:MODEL or replies:FILE.")
+    raise SettingError("This needs a language model. Set `llm=` to local, openai:MODEL or replies:FILE.")

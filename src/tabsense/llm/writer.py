@@ -36,7 +36,8 @@ class Reply(msgspec.Struct, frozen=True, omit_defaults=True):
 
     text: str = ""
     failure: str = ""
-    is_cut_off: bool = False  # the token limit ended it, perhaps in the middle of a line
+    is_cut_off: bool = False  # it may end in the middle of a line
+    is_at_limit: bool = False  # a token limit is what cut it off
     is_cached: bool = False
     input_tokens: int = 0
     output_tokens: int = 0
@@ -62,15 +63,23 @@ def cached_reply(key: object) -> Reply | None:
     return reply and msgspec.structs.replace(reply, is_cached=True)
 
 
-def reply_from(text: str, *, is_cut_off: bool = False, has_reasoning: bool = False) -> Reply:
+def cache_if_final(key: object, request: Request, reply: Reply) -> None:
+    """A reply that was cut off is final only if the request's own limit cut it."""
+    is_cut_as_asked = reply.is_at_limit and request.max_tokens is not None
+    if not reply.failure and (is_cut_as_asked or not reply.is_cut_off):
+        cache.remember(key, reply)
+
+
+def reply_from(text: str, *, is_at_limit: bool = False, has_reasoning: bool = False) -> Reply:
     """A reply holding what follows the model's reasoning, or a failure if nothing does."""
     if len(text) > MAX_REPLY_CHARACTERS:
         return Reply(failure=f"The reply is longer than {MAX_REPLY_CHARACTERS:,} characters.")
     # Some chat templates open the block themselves, and a block that is cut off never closes.
     answer = _THINKING_STARTS.split(_THINKING_ENDS.split(text)[-1])[0].lstrip()
     if answer:
-        return Reply(answer if is_cut_off else answer.rstrip(), is_cut_off=is_cut_off)
+        text = answer if is_at_limit else answer.rstrip()
+        return Reply(text, is_cut_off=is_at_limit, is_at_limit=is_at_limit)
     failure = "The reply holds only reasoning." if has_reasoning or text.strip() else "The reply is empty."
-    return Reply(
-        failure=f"{failure} It reached the token limit." if is_cut_off else failure, is_cut_off=is_cut_off
-    )
+    if is_at_limit:
+        return Reply(failure=f"{failure} It reached the token limit.", is_cut_off=True, is_at_limit=True)
+    return Reply(failure=failure)

@@ -1,13 +1,12 @@
 """A prior from the embedded model, which judges short statements instead of writing rules.
 
-For every class and fact it reads "Yes, most likely, because the tenure is low". Some classes and some facts
-sound better than others whatever they are paired with, so only the pairing's own share of a score is kept.
+For every class and fact it scores a statement such as "Yes, most likely, because the tenure is low". Some
+classes and some facts score higher whatever they are paired with, so each one's average is subtracted.
 """
 
 import re
 from collections.abc import Mapping, Sequence
 from importlib.resources import files
-from pathlib import Path
 from textwrap import shorten
 
 import msgspec
@@ -15,8 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tabsense.llm.embedded.scoring import Readout, Statement, score_statements
+from tabsense.llm.embedded.weights import fingerprint
 from tabsense.llm.spec import Spec
 from tabsense.prior.parts import LOW_AND_HIGH, Consultation, Prior, Question, WeightedRule
+from tabsense.prior.sentences import one_line
 from tabsense.rules.bands import Bands
 from tabsense.rules.syntax import InSet
 from tabsense.table.columns import Table
@@ -29,15 +30,15 @@ _LEAST_RELEVANCE = 0.1
 
 def question_model(table: Table, bands: Mapping[str, Bands], question: Question, spec: Spec) -> Prior:
     facts = {name: words for name in bands if len(words := _facts(table, name, bands[name])) > 1}
-    # Of a column called V7 the model knows nothing, but it would answer all the same.
-    mute = [name for name in facts if not _WORD.search(question.descriptions.get(name, name))]
-    facts = {name: words for name, words in facts.items() if name not in mute}
+    # The model would score a column called V7 too, but its scores would be noise.
+    unnamed = [name for name in facts if not _WORD.search(question.descriptions.get(name, name))]
+    facts = {name: words for name, words in facts.items() if name not in unnamed}
     statements = [
         statement
         for name, words in facts.items()
         for statement in statements_about(question.descriptions.get(name, name), words, question.classes)
     ]
-    scores, n_asked = score_statements(spec.name, question.task, statements, _readout_for(spec.name))
+    scores, n_asked = score_statements(spec.name, question.task, statements, readout_for(spec.name))
     ends = np.cumsum([len(words) * len(question.classes) for words in facts.values()], dtype=int)
     rules = []
     for (name, words), some in zip(facts.items(), np.split(scores, ends), strict=False):
@@ -49,9 +50,12 @@ def question_model(table: Table, bands: Mapping[str, Bands], question: Question,
             for condition, strengths in zip(bands[name].conditions, effects.tolist(), strict=False)
             for class_index, strength in enumerate(strengths)
         ]
-    note = f"Not asked about, for want of a name or description in words: {shorten(', '.join(mute), 80)}"
+    note = f"Not asked about, for want of a name or description in words: {shorten(', '.join(unnamed), 80)}"
     consultation = Consultation(
-        llm=str(spec), n_requests=n_asked, n_cached=len(statements) - n_asked, notes=(note,) if mute else ()
+        llm=str(spec),
+        n_requests=n_asked,
+        n_cached=len(statements) - n_asked,
+        notes=(note,) if unnamed else (),
     )
     described_share = sum(name in question.descriptions for name in facts) / max(len(facts), 1)
     return Prior((tuple(rules),), consultation, is_questioned=True, described_share=described_share)
@@ -71,7 +75,7 @@ def effects_of(scores: NDArray) -> NDArray:
     effects = pairings(scores[..., 0])
     if scores.shape[-1] == 1:
         return effects
-    # A large plausibility is a sure sign more than a large effect; the column's relevance gives the size.
+    # Plausibility says how sure an effect's sign is, so it is squashed. Relevance gives the effect's size.
     return np.tanh(effects) * max(scores[..., 1].mean(), _LEAST_RELEVANCE) ** 1.5
 
 
@@ -111,15 +115,14 @@ def _as_words(description: str) -> str:
 
 
 def _short(text: str) -> str:
-    return " ".join(text.split())[:_LONGEST_TEXT]
+    return one_line(text)[:_LONGEST_TEXT]
 
 
 def shipped_readout() -> Readout:
     return msgspec.json.decode(files("tabsense.prior").joinpath("readout.json").read_bytes(), type=Readout)
 
 
-def _readout_for(name: str) -> Readout | None:
-    """It fits one model only, given by its name or as a folder named after it."""
+def readout_for(name: str) -> Readout | None:
+    """The read-out holds only for the weights that it was trained on, whatever they are called."""
     readout = shipped_readout()
-    is_same = Path(name).name == Path(readout.model).name or readout.model.replace("/", "--") in name
-    return readout if is_same else None
+    return readout if fingerprint(name) == readout.fingerprint else None

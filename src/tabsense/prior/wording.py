@@ -5,6 +5,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from tabsense.prior.sentences import one_line
 from tabsense.rules.headings import heading_text
 from tabsense.rules.literals import name_text, quote
 
@@ -23,6 +24,6 @@ def _environment() -> Environment:
         keep_trailing_newline=True,
     )
     environment.filters.update(
-        heading=heading_text, name=name_text, quote=quote, one_line=lambda text: " ".join(str(text).split())
+        heading=heading_text, name=name_text, quote=quote, one_line=lambda text: one_line(str(text))
     )
     return environment

@@ -10,11 +10,10 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from tabsense.extras import require
-from tabsense.llm import cache
 from tabsense.llm.embedded import weights
-from tabsense.llm.writer import Reply, Request, cached_reply, reply_from
+from tabsense.llm.writer import Reply, Request, cache_if_final, cached_reply, reply_from
 
-DEFAULT_MAX_TOKENS = 1_000
+DEFAULT_MAX_TOKENS = 4_096
 DEFAULT_TEMPERATURE = 0.7
 _BATCH_TOKENS = 24_000  # keeps the default model's attention cache under 5 GB
 
@@ -35,8 +34,7 @@ class EmbeddedWriter:
         unanswered = [request for request, reply in replies.items() if reply is None]
         for request, written in self._generate(unanswered) if unanswered else ():
             replies[request] = written
-            if not written.failure:
-                cache.remember([identity, request], written)
+            cache_if_final([identity, request], request, written)
         return [reply for request in requests if (reply := replies[request])]
 
     def _generate(self, requests: Sequence[Request]) -> Iterator[tuple[Request, Reply]]:
@@ -87,7 +85,7 @@ class _Job:
         return self._draft.choose(logits + self._temperature * self._random.gumbel(size=len(logits)))
 
     def reply(self) -> Reply:
-        reply = reply_from(self._draft.text, is_cut_off=not self._draft.is_finished)
+        reply = reply_from(self._draft.text, is_at_limit=not self._draft.is_finished)
         return replace(reply, input_tokens=len(self.prompt), output_tokens=self._n_written)
 
 
@@ -98,7 +96,6 @@ def _run(jobs: Sequence[_Job], network: Any) -> None:
     stop, width = jobs[0].stop_token, max(len(job.prompt) for job in jobs)
     padded = [[stop] * (width - len(job.prompt)) + job.prompt for job in jobs]
     mask = [[0] * (width - len(job.prompt)) + [1] * len(job.prompt) for job in jobs]
-    attention = network.config._attn_implementation
 
     def choose(so_far: Any, scores: Any) -> Any:
         if so_far.shape[1] == width and network.device.type == "cpu":
@@ -120,7 +117,7 @@ def _run(jobs: Sequence[_Job], network: Any) -> None:
             ),
         )
     finally:
-        network.set_attn_implementation(attention)
+        network.set_attn_implementation(network.get_correct_attn_implementation(None))  # as it was loaded
 
 
 def _prompt_tokens(prompt: str, tokenizer: Any) -> list[int]:

@@ -96,7 +96,7 @@ class HeldDraft:
     def _continuations(self, scores: NDArray) -> Iterator[tuple[str, list[int]]]:
         for token in _best_first(scores):
             if token in self._vocabulary.stop_tokens:
-                yield self._line_break()  # wanting to stop counts as wanting to end the line
+                yield self._line_break()  # a stop token is read as a line break
             else:
                 yield self._vocabulary.piece(token), [token]
                 yield from self._characters_by_first_token.get(token, ())

@@ -27,7 +27,7 @@ class Statement(NamedTuple):
 class Readout(msgspec.Struct, frozen=True):
     """Linear functions of the states in one layer of one model."""
 
-    model: str
+    fingerprint: str  # of the weights that it was trained on
     layer: int
     directions: tuple[tuple[float, ...], ...]
     offsets: tuple[float, ...]

@@ -11,8 +11,12 @@ import msgspec
 
 from tabsense.errors import LanguageModelError
 from tabsense.extras import require
+from tabsense.llm.embedded.device import fastest_device
+from tabsense.llm.embedded.fingerprint import fingerprint_of
+from tabsense.llm.proxy import proxy_advice
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+DEFAULT_REVISION = "31b70e2e869a7173562077fd711b654946d38674"  # the weights that the read-out was trained on
 
 # Top-level files only, and never pickled weights, which can run code when they load.
 _WANTED = ("*.safetensors", "*.json", "*.txt", "*.model", "*.jinja")
@@ -26,13 +30,21 @@ class Loaded:
     tokenizer: Any
 
 
+def fingerprint(name: str) -> str:
+    """A digest of the model's weights, which is the same for a copy in any folder."""
+    folder = locate(name)
+    try:
+        return fingerprint_of(sorted(folder.glob("*.safetensors")))
+    except (OSError, ValueError) as error:
+        raise _damaged(name, folder) from error
+
+
 def identity(name: str) -> list[Any]:
-    """What cached answers depend on: the name, and for a folder also its files' sizes and times."""
-    folder = Path(name).expanduser()
-    if not folder.is_dir():
-        return [name]
+    """What cached answers depend on: the weights, and the sizes and times of all the model's files."""
+    folder = locate(name)
     stats = ((file.name, file.stat()) for file in sorted(folder.iterdir()) if file.is_file())
-    return [str(folder.resolve()), [(file, stat.st_size, stat.st_mtime_ns) for file, stat in stats]]
+    files = [(file, stat.st_size, stat.st_mtime_ns) for file, stat in stats]
+    return [fingerprint(name), str(folder.resolve()), files]
 
 
 @lru_cache(maxsize=1)
@@ -42,14 +54,15 @@ def load(name: str, n_layers: int | None = None) -> Loaded:
     With ``n_layers``, the later layers are never read from disk.
     """
     require("local", "The embedded language model", "torch", "transformers")
+    from safetensors import SafetensorError
     from transformers import AutoModelForCausalLM, AutoTokenizer
     from transformers.utils import logging as transformers_logging
 
     folder = locate(name)
     device, dtype = fastest_device()
     log.info("Loading %s on %s", name, device)
-    # Reading uses each weight for a thousand tokens at once, so widening it each time costs little.
-    stays_narrow = n_layers is not None and dtype.itemsize == 4
+    # Scoring uses each weight for a thousand tokens at once, so converting it on each use costs little.
+    converts_on_use = n_layers is not None and dtype.itemsize == 4
     shortened = {} if n_layers is None else {"num_hidden_layers": n_layers}
     bars_were_on = transformers_logging.is_progress_bar_enabled()
     verbosity = transformers_logging.get_verbosity()
@@ -59,12 +72,14 @@ def load(name: str, n_layers: int | None = None) -> Loaded:
         tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
         network, loading = AutoModelForCausalLM.from_pretrained(
             folder,
-            dtype="auto" if stays_narrow else dtype,
+            dtype="auto" if converts_on_use else dtype,
             use_safetensors=True,
             trust_remote_code=False,
             output_loading_info=True,
             **shortened,
         )
+    except SafetensorError as error:
+        raise _damaged(name, folder) from error
     except (OSError, ValueError) as error:
         reason = str(error).splitlines()[0]
         raise LanguageModelError(f"{name} is not a causal language model that can load: {reason}") from error
@@ -74,71 +89,66 @@ def load(name: str, n_layers: int | None = None) -> Loaded:
             transformers_logging.enable_progress_bar()
     if loading["missing_keys"]:  # transformers would fill them with random numbers
         raise LanguageModelError(f"{name} is not a whole causal language model: some weights are missing.")
-    if stays_narrow:
-        _widen_on_use(network.base_model)
+    if converts_on_use:
+        _convert_on_use(network.base_model)
     return Loaded(network.to(device).eval(), tokenizer)
 
 
-def _widen_on_use(layers: Any) -> None:
-    """Compute in float32, but leave the large matrices as they lie on disk, at a third of the memory."""
+def _convert_on_use(layers: Any) -> None:
+    """Compute in float32, but keep the large matrices in their stored type, at a third of the memory."""
     import torch
     from torch.nn.utils.parametrize import register_parametrization
 
-    class Widened(torch.nn.Module):
+    class AsFloat32(torch.nn.Module):
         def forward(self, weight: Any) -> Any:
             return weight.float()
 
     for module in list(layers.modules()):
         if isinstance(module, torch.nn.Linear) and module.bias is None:
-            register_parametrization(module, "weight", Widened(), unsafe=True)
+            register_parametrization(module, "weight", AsFloat32(), unsafe=True)
         elif not list(module.children()):
             module.float()
 
 
-def fastest_device() -> tuple[str, Any]:
-    """The device to run on, and a number type that it has instructions for."""
-    import torch
-
-    if torch.cuda.is_available():
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-        return "cuda", torch.bfloat16 if native else torch.float16
-    if torch.backends.mps.is_available():
-        return "mps", torch.float16
-    # Emulated bfloat16 is several times slower than float32.
-    features = torch.cpu.get_capabilities()
-    native = any(features.get(flag) for flag in ("avx512_bf16", "amx_bf16", "bf16"))
-    return "cpu", torch.bfloat16 if native else torch.float32
-
-
 def locate(name: str) -> Path:
     """The model's folder, downloaded if this is its first use. Once it is there, nothing is contacted."""
-    from huggingface_hub import (
-        HfApi,
-        get_hf_file_metadata,
-        hf_hub_url,
-        snapshot_download,
-        try_to_load_from_cache,
-    )
-
     if Path(name).expanduser().is_dir():
         return Path(name).expanduser()
     if name.startswith((".", "~")) or Path(name).is_absolute():
         raise LanguageModelError(f"There is no model folder {name}.")
+    require("local", "The embedded language model", "torch", "transformers")
     try:
-        config = try_to_load_from_cache(name, "config.json")
-        if isinstance(config, str) and _is_complete(Path(config).parent):
-            return Path(config).parent
-        listing = (file.rfilename for file in HfApi().model_info(name).siblings or [])
-        files = [file for file in listing if "/" not in file and any(fnmatch(file, kind) for kind in _WANTED)]
-        size = sum(get_hf_file_metadata(hf_hub_url(name, file)).size or 0 for file in files)
-        log.warning("Downloading %s (%.1f GB). This happens once.", name, size / 1e9)
-        return Path(snapshot_download(name, allow_patterns=files))
+        return _snapshot(name, DEFAULT_REVISION if name.lower() == DEFAULT_MODEL.lower() else None)
     except Exception as error:  # the hub client raises its HTTP library's errors as well as its own
+        if isinstance(error, ImportError | ValueError) and "proxy" in str(error).lower():
+            raise LanguageModelError(f"Cannot fetch the model {name}. {proxy_advice(error)}") from None
         reason = (str(error).splitlines() or [type(error).__name__])[0]
         raise LanguageModelError(
             f"Cannot fetch the model {name} ({reason}). Check the name and the network, "
-            "or use local:FOLDER, replies:FILE or none."
+            "or set `llm=` to local:FOLDER, replies:FILE or none."
         ) from error
+
+
+def _snapshot(name: str, revision: str | None) -> Path:
+    import huggingface_hub as hub
+
+    config = hub.try_to_load_from_cache(name, "config.json", revision=revision)
+    if isinstance(config, str) and _is_complete(Path(config).parent):
+        return Path(config).parent
+    listing = (file.rfilename for file in hub.model_info(name, revision=revision).siblings or [])
+    files = [file for file in listing if "/" not in file and any(fnmatch(file, kind) for kind in _WANTED)]
+    urls = (hub.hf_hub_url(name, file, revision=revision) for file in files)
+    size = sum(hub.get_hf_file_metadata(url).size or 0 for url in urls)
+    log.warning("Downloading %s (%.1f GB). This happens once.", name, size / 1e9)
+    return Path(hub.snapshot_download(name, revision=revision, allow_patterns=files))
+
+
+def _damaged(name: str, folder: Path) -> LanguageModelError:
+    if Path(name).expanduser().is_dir():
+        advice = "Copy or download its .safetensors files again."
+    else:  # a snapshot holds only links, so deleting it alone would bring the same bytes back
+        advice = f"Delete {folder.parent.parent}, and the next fit will download them again."
+    return LanguageModelError(f"The weights of {name} are cut short, damaged or unreadable. {advice}")
 
 
 def _is_complete(folder: Path) -> bool:

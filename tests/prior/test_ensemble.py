@@ -96,6 +96,18 @@ def test_unlabelled_rows_and_their_rare_levels_are_not_sent():
     assert not re.search("Founder|777", consultation.prompts[0])
 
 
+@pytest.mark.parametrize("max_examples", [4, 24])
+def test_a_request_lists_the_levels_of_its_own_examples(max_examples):
+    towns = [f"town {letter}" for letter in "abcdefghijklmnopqrstuvwxyz"]
+    # The labelled rows come first, and have the rarest levels.
+    cells = towns[2:] + [town for rank, town in enumerate(towns) for _ in range(60 - 2 * rank)]
+    data = pd.DataFrame({"x0": np.arange(len(cells)) % 7 + 0.5, "town": cells})
+    for prompt in consult(data, [0, 1] * 12, max_examples=max_examples).prompts:
+        listed = re.findall(r'"(town \w)"', prompt)
+        assert set(re.findall(r"town is (town \w)", prompt)) <= set(listed)
+        assert len(listed) == max(20, max_examples)
+
+
 @given(st.data())
 def test_whatever_the_constraint_allows_is_a_readable_reply(data):
     columns = [

@@ -23,7 +23,7 @@ def draw_rows(
 def deal_columns(
     names: Sequence[str], n_bags: int, size: int | None, random: np.random.Generator
 ) -> list[list[str]]:
-    """Bags of columns, each in the table's order. None comes round again until all have had their turn."""
+    """Bags of columns, each in the table's order. No column is reused until all have been used."""
     size = size or (_COLUMNS_PER_BAG if len(names) >= _WIDE_TABLE else len(names))
     times_dealt = np.zeros(len(names))
     bags = []

@@ -52,17 +52,16 @@ def ask_ensemble(
         prior = collect_rules(writer, [], table, question.classes)
         return replace(prior, rule_sets=prior.rule_sets[: recipe.n_members])
 
-    examples = table.take(rows)
-    columns = {name: _with_shown_levels(table, examples, name) for name in table.columns}
-    bags = deal_columns(list(columns), recipe.n_members, recipe.max_columns, random)
+    bags = deal_columns(list(table.columns), recipe.n_members, recipe.max_columns, random)
     requests = []
     for member, bag in enumerate(bags):
         shown = draw_rows(labels, len(question.classes), recipe.max_examples, random)
         answers = [question.classes[label] for label in labels[shown]]
-        offered = {name: columns[name] for name in bag}
-        requests.append(_request(examples.take(shown), answers, offered, question, recipe, member))
+        examples = table.take(rows[shown])
+        offered = {name: _with_shown_levels(table, examples, name) for name in bag}
+        requests.append(_request(examples, answers, offered, question, recipe, member))
 
-    notes = _report_unoffered([name for name in columns if not any(name in bag for bag in bags)])
+    notes = _report_unoffered([name for name in table.columns if not any(name in bag for bag in bags)])
     prior = collect_rules(writer, requests, table, question.classes)
     consultation = msgspec.structs.replace(
         prior.consultation, sent_rows=True, notes=(*prior.consultation.notes, *notes)
@@ -92,13 +91,18 @@ def _request(
 
 
 def _with_shown_levels(table: Table, examples: Table, name: str) -> Column:
-    """The column with the levels that a request may list. A rare one of an unlabelled row stays home."""
+    """The column with the levels that one request lists: its examples' own, then the commonest others.
+
+    A rare level that no example has is never sent.
+    """
     column = table.columns[name]
     if column.kind != "category":
         return column
     codes = table.values[name]
     common = np.flatnonzero(np.bincount(codes[codes >= 0]) >= MIN_ROWS)
-    listed = [code for code in np.union1d(common, examples.values[name]) if code >= 0][:_MAX_LEVELS]
+    own = np.unique(examples.values[name][examples.values[name] >= 0])
+    others = np.setdiff1d(common, own)[: max(_MAX_LEVELS - len(own), 0)]
+    listed = np.union1d(own, others)
     return msgspec.structs.replace(column, levels=tuple(column.levels[code] for code in listed))
 
 
@@ -113,8 +117,7 @@ def _report_unoffered(names: Sequence[str]) -> list[str]:
     if not names:
         return []
     more = f" and {len(names) - _N_COLUMNS_NAMED} more" if len(names) > _N_COLUMNS_NAMED else ""
-    message = (
-        f"No member was shown {', '.join(names[:_N_COLUMNS_NAMED])}{more}. Raise n_members or max_columns."
-    )
+    listed = ", ".join(names[:_N_COLUMNS_NAMED])
+    message = f"No member was shown {listed}{more}. Raise `n_members=` or `max_columns=`."
     warnings.warn(message, TabSenseWarning, stacklevel=3)
     return [f"Columns never offered: {', '.join(names)}."]

@@ -16,7 +16,30 @@ _NAMED_AS_KEY = re.compile(r"[_.-](id|index)$", re.IGNORECASE)
 
 
 def clean(dataset: Dataset, *, numeric_only: bool = False) -> Dataset:
-    """Drop awkward columns and incomplete rows, and keep the two largest classes, balanced."""
+    """Drop awkward columns and incomplete rows, and keep the two largest classes, balanced.
+
+    A column is dropped if it is over 70% blank, has over 20 levels, or is numeric with 3 to 9 values or one.
+
+    Parameters
+    ----------
+    dataset : Dataset
+        A table from ``make_dataset``.
+    numeric_only : bool, default False
+        Drop every categorical column too. A numeric column with two values counts as categorical.
+
+    Returns
+    -------
+    Dataset
+        A new table, whose ``notes`` say what was dropped.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from tabsense.bench import clean, make_dataset
+    >>> wine = make_dataset(load_wine(as_frame=True).frame, "target")
+    >>> clean(wine).notes[-1]
+    'Cleaning keeps 118 of 178 rows.'
+    """
     X, unlabelled = dataset.X.copy(), dataset.unlabelled.copy()
     for name in X.select_dtypes("number"):
         if X[name].nunique() == 2 or _NAMED_AS_KEY.search(name):

@@ -20,7 +20,37 @@ _FEWEST_ROWS = 14  # the least that leaves one to validate on and a few to test
 def compare(
     datasets: Sequence[Dataset], output: PathLike, plan: Plan, runner: Runner | None = None
 ) -> Results:
-    """Trials that ``output`` already holds are not run again, so the same call resumes or extends a run."""
+    """Run a plan on tables, and store each trial as it ends.
+
+    Trials that ``output`` already holds are not run again, so the same call resumes or extends a run.
+
+    Parameters
+    ----------
+    datasets : sequence of Dataset
+        Tables from ``make_dataset``, each with at least 14 labelled rows.
+    output : str or path
+        The result folder, which is made if it does not exist.
+    plan : Plan
+        The models, the number of trials, the splits and the probes.
+    runner : Runner, optional
+        Where and how the trials run. By default they run on every local core.
+
+    Returns
+    -------
+    Results
+        ``trials`` is a data frame with a row for each trial, and ``manifest`` describes the tables.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> from sklearn.datasets import load_wine
+    >>> from tabsense.bench import MODELS, Plan, compare, make_dataset
+    >>> wine = make_dataset(load_wine(as_frame=True).frame, "target")
+    >>> with TemporaryDirectory() as folder:
+    ...     results = compare([wine], folder, Plan(models=[MODELS["logreg"]], folds=1, screen=False))
+    >>> results.trials[["model", "status"]].to_numpy().tolist()
+    [['logreg', 'ok']]
+    """
     runner = runner or Runner()
     if runner.cluster is None:
         for model in (*plan.models, *(plan.probe_models or ())):

@@ -50,9 +50,35 @@ def from_estimator(
     family: Family = "other",
     raw: bool = False,
 ) -> ModelSpec:
-    """Any scikit-learn estimator. ``space`` is as for ``RandomizedSearchCV``, with plain data for values.
+    """Wrap a scikit-learn estimator as a model for a ``Plan``.
 
-    It gets standardised numbers, no blanks and one-hot categories; or, if ``raw``, the typed data frame.
+    Parameters
+    ----------
+    name : str
+        The model's name in the results.
+    estimator : estimator
+        It is cloned, and the clone must survive pickling.
+    space : dict, optional
+        The settings to search, by name. Each is a list of plain values, or a distribution as for
+        ``RandomizedSearchCV``.
+    family : {"tree", "network", "linear", "other"}, default "other"
+        The kind of model that the report counts it as.
+    raw : bool, default False
+        True gives it the typed data frame. False gives it standardised numbers and one-hot categories, with
+        no blanks.
+
+    Returns
+    -------
+    ModelSpec
+        For the ``models`` of a ``Plan``.
+
+    Examples
+    --------
+    >>> from sklearn.neighbors import KNeighborsClassifier
+    >>> from tabsense.bench import from_estimator
+    >>> model = from_estimator("knn", KNeighborsClassifier(), {"n_neighbors": [1, 5, 25]})
+    >>> model.name, model.family
+    ('knn', 'other')
     """
     try:
         estimator = clone(estimator)

@@ -50,7 +50,23 @@ class _Version(msgspec.Struct):
 
 
 def load_results(path: PathLike) -> Results:
-    """Open a folder that ``compare`` or ``bench`` wrote, even while they run."""
+    """Open a folder that ``compare`` or ``bench`` wrote, even while they run.
+
+    Parameters
+    ----------
+    path : str or path
+        The result folder.
+
+    Returns
+    -------
+    Results
+        ``trials`` is a data frame with a row for each finished trial, and ``manifest`` describes the tables.
+
+    Raises
+    ------
+    ModelFileError
+        If it is not a result folder, is damaged, or comes from a newer tabsense.
+    """
     if not Path(path, MANIFEST).is_file():
         raise ModelFileError(f"{path} is not a result folder: it has no {MANIFEST}.")
     return ResultFolder(path).results()

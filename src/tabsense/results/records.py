@@ -35,10 +35,24 @@ class Series(_Record, frozen=True):
 
 
 class Limits(_Record, frozen=True):
-    """How long one trial may take."""
+    """How long one trial may take.
 
-    trial_seconds: float | None = None  # on the clock; then the trial is ended, with no score
-    fit_seconds: float | None = None  # of CPU time; then no more trees or epochs are added
+    Parameters
+    ----------
+    trial_seconds : float, optional
+        Elapsed time after which the trial is ended, and recorded as a timeout with no score.
+    fit_seconds : float, optional
+        CPU time after which no more trees or epochs are added. The model is still scored.
+
+    Examples
+    --------
+    >>> from tabsense.bench import Limits
+    >>> Limits(fit_seconds=30)
+    Limits(trial_seconds=None, fit_seconds=30)
+    """
+
+    trial_seconds: float | None = None
+    fit_seconds: float | None = None
 
 
 class Outcome(_Record, frozen=True):

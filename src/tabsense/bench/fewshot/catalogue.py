@@ -15,7 +15,7 @@ BASELINES = (
         "xgboost-grid",
         "tree",
         _MODULE + "grids:fit_xgboost",
-        # As in the paper. It allows no split on four rows; 0 does.
+        # The paper's value. It prevents any split on four rows, which 0 would allow.
         _WHOLE_GRID | {"min_child_weight": 1},
         requires=("xgboost",),
     ),

@@ -35,6 +35,31 @@ def divide(y: NDArray, shots: int, seed: int, test_rows: int = MOST_TEST_ROWS) -
 
     Up to 64 labels are balanced over the classes, and are the very rows that the authors' code draws. More
     are drawn at random, with every class present. A count beyond the training part takes all of it.
+
+    Parameters
+    ----------
+    y : ndarray of shape (n_rows,)
+        Each row's class.
+    shots : int
+        The number of labelled rows, over all classes.
+    seed : int
+        Seeds the split and the choice of labelled rows.
+    test_rows : int, default 3000
+        The most test rows to keep.
+
+    Returns
+    -------
+    Division
+        The positions of the ``labelled``, ``unlabelled`` and ``test`` rows.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from tabsense.bench.fewshot.protocol import divide
+    >>> y = np.array([0] * 80 + [1] * 20)
+    >>> labelled, unlabelled, test = divide(y, shots=4, seed=0)
+    >>> y[labelled].tolist(), len(unlabelled), len(test)
+    ([0, 1, 0, 1], 76, 20)
     """
     train, test = train_test_split(np.arange(len(y)), test_size=_TEST_SHARE, random_state=seed, stratify=y)
     order = _balanced_order if shots <= max(PAPER_SHOTS) else _random_order
@@ -73,7 +98,7 @@ def check_divisible(dataset: Dataset, shots: int) -> None:
     """Fail unless every class can be on both sides of the split, and among ``shots`` labels."""
     task, name = dataset.task, dataset.name
     if task.is_regression:
-        raise LabelError(f"A few-shot comparison needs classes, and {task.target!r} in {name} holds amounts.")
+        raise LabelError(f"A few-shot comparison needs classes, and {task.target!r} in {name} holds numbers.")
     counts = np.bincount(dataset.y, minlength=len(task.classes))
     if counts.min() < 1 / _TEST_SHARE:
         raise LabelError(
@@ -81,7 +106,7 @@ def check_divisible(dataset: Dataset, shots: int) -> None:
             f"{counts.min()} of {task.classes[counts.argmin()]!r}. Label more, or merge the rare classes."
         )
     if shots < len(counts):
-        raise LabelError(f"{name} has {len(counts)} classes, so {shots} labels are too few. Raise --shots.")
+        raise LabelError(f"{name} has {len(counts)} classes, so {shots} labels are too few. Raise `shots=`.")
 
 
 def without_blanks(dataset: Dataset) -> Dataset:
@@ -98,7 +123,7 @@ def without_blanks(dataset: Dataset) -> Dataset:
 
 
 def _balanced_order(y: NDArray, seed: int) -> NDArray:
-    """The classes take turns, so the first ones get the leftovers, and one that runs out is passed over."""
+    """An order that takes one row from each class in turn, skipping a class that has none left."""
     turn = np.empty(len(y), dtype=int)
     for code in np.unique(y):
         members = np.flatnonzero(y == code)

@@ -14,7 +14,7 @@ _LEAST_WEIGHT = 0.1 - 1e-9  # ten untrained rules have 0.1 each, give or take ro
 
 
 def helpful_shares(model: Model, test: Part, classes: Sequence[str]) -> dict[str, float]:
-    """The share of rules whose own AUC is above 0.5: of all, and of those that tuning leaves a weight."""
+    """The share of rules whose own AUC is above 0.5: among all, and among those kept by tuning."""
     table, labels = Scorer(model).encode(test.X), np.array(classes)[test.y]
 
     def is_helpful(term: Term) -> bool:

@@ -63,7 +63,42 @@ def few_shot(
     runner: Runner | None = None,
     study: Study = learning_curve,
 ) -> Results:
-    """Run a study on every table. Trials that ``output`` already holds are not run again."""
+    """Run a study on every table. Trials that ``output`` already holds are not run again.
+
+    Parameters
+    ----------
+    sources : sequence of Source
+        The tables, from ``tabsense.bench.fewshot.tasks.load_sources`` or as ``Source(dataset)``.
+    output : str or path
+        The result folder, which is made if it does not exist.
+    methods : Methods
+        The models to run, their settings and their language model.
+    schedule : Schedule
+        The numbers of labels and the seeds.
+    runner : Runner, optional
+        Where and how the trials run. By default they run on every local core.
+    study : callable, default ``learning_curve``
+        Makes one table's trials. ``tabsense.bench.fewshot.studies`` has the paper's other studies.
+
+    Returns
+    -------
+    Results
+        ``trials`` has a row for each trial, whose ``level`` is the number of labels and ``fold`` the seed.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> from sklearn.datasets import load_wine
+    >>> from tabsense.bench import make_dataset
+    >>> from tabsense.bench.fewshot.methods import Methods
+    >>> from tabsense.bench.fewshot.run import Schedule, few_shot
+    >>> from tabsense.bench.fewshot.tasks import Source
+    >>> wine = Source(make_dataset(load_wine(as_frame=True).frame, "target"))
+    >>> with TemporaryDirectory() as folder:
+    ...     results = few_shot([wine], folder, Methods(["logreg"]), Schedule(shots=[6], seeds=[0]))
+    >>> results.trials[["n_train", "status"]].to_numpy().tolist()
+    [[6, 'ok']]
+    """
     for source in sources:
         check_divisible(source.dataset, min(schedule.shots))
     trials = [trial for source in sources for trial in study(source, methods, schedule)]

@@ -39,7 +39,7 @@ def ablations(source: Source, methods: Methods, schedule: Schedule) -> list[Tria
 
 
 def timing(source: Source, methods: Methods, schedule: Schedule) -> list[Trial]:
-    """CPU time to train and to predict, at one number of labels, since a second would reuse pre-training."""
+    """CPU time to train and to predict, at one number of labels. A further one would reuse pre-training."""
     splits = schedule.splits(levels=[_only(schedule.shots)], study=names.TIMING)
     return crossed(source, splits, map(timed, methods.models(source.folder)))
 
@@ -140,13 +140,13 @@ def _varied(
 def _featllm(methods: Methods, source: Source) -> ModelSpec:
     (model,) = replace(methods, names=[FEATLLM.name]).models(source.folder)
     if model.defaults["llm"] == "none":
-        raise SettingError("FeatLLM needs a language model. Set --llm to local, openai:MODEL or replies.")
+        raise SettingError("FeatLLM needs a language model. Set `llm=` to local, openai:MODEL or replies.")
     return model
 
 
 def _only(shots: Sequence[int]) -> int:
     if len(shots) > 1:
-        raise SettingError("This study takes one number of labels, such as --shots 8.")
+        raise SettingError("This study takes one number of labels, such as `shots=[8]`.")
     return shots[0]
 
 
@@ -157,6 +157,6 @@ def _is_live(model: ModelSpec) -> bool:
 def _live(models: list[ModelSpec]) -> list[ModelSpec]:
     if not all(map(_is_live, models)):
         raise SettingError(
-            "This study changes the prompt, so it needs --llm local or openai:MODEL, not replies."
+            "This study changes the prompt, so `llm=` must be local or openai:MODEL, not replies."
         )
     return models

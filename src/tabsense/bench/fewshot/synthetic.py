@@ -23,7 +23,7 @@ _FIRST_TERMS = range(1, 51)
 
 
 def sequence_type(seed: int = 0) -> Dataset:
-    """Five terms of a sequence, and its kind. No sequence is there twice, so none is on both sides."""
+    """Five terms of a sequence, and its kind. All differ, so no test row is also a training row."""
     rng, rows = np.random.default_rng(seed), []
     for kind, (n_rows, constants, next_term) in _SEQUENCES.items():
         starts = [(first, constant) for first in _FIRST_TERMS for constant in constants]

@@ -7,7 +7,7 @@ _LEAST_POOL = 2**20
 
 
 class _Masks:
-    """Random bits drawn once; each mask is a stretch of them, from a random place."""
+    """Random bits drawn once; each mask is a slice of them at a random offset."""
 
     def __init__(self, rate: float) -> None:
         self._rate = rate

@@ -6,5 +6,5 @@ def rows_per_leaf(wanted: int, n_rows: int) -> int:
 
 
 def weight_per_leaf(wanted: float, n_rows: int) -> float:
-    """The same for a sum of Hessians, to which a row in a classification gives at most a quarter."""
+    """The limit on a leaf's sum of Hessians. In a classification, a row adds at most 0.25 to that sum."""
     return min(wanted, n_rows / 20)

@@ -39,7 +39,7 @@ def partly_labelled(training: Training) -> tuple[pd.DataFrame, pd.Series]:
     """The labelled and unlabelled rows as one table, and their labels in words, or None."""
     X = pd.concat([training.rows.frame, training.unlabelled.frame], ignore_index=True)
     for name in X.select_dtypes("category"):
-        X[name] = X[name].cat.remove_unused_categories()  # those of the test rows
+        X[name] = X[name].cat.remove_unused_categories()  # hide levels that only test rows have
     task = training.task
     labels = np.full(len(X), None, dtype=object)
     labels[: len(training.y)] = (

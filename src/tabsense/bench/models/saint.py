@@ -18,7 +18,7 @@ from tabsense.bench.spec import Context, Predict, Settings
 _COLUMN_HEAD_WIDTH, _ROW_HEAD_WIDTH = 16, 64
 _EMBEDDING_HIDDEN, _OUTPUT_HIDDEN = 100, 1000
 _MANY_COLUMNS = 50
-_MOST_WEIGHTS = 200_000_000  # with gradients, AdamW and a checkpoint, 4 GB
+_MOST_WEIGHTS = 200_000_000  # about 4 GB, counting gradients, AdamW's state and a checkpoint
 
 
 class _Block(nn.Module):

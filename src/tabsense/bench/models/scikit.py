@@ -65,7 +65,7 @@ def fit_random_forest(training: Training, settings: Settings, context: Context) 
         warm_start=True,
         **_with_small_leaves(settings, training),
     )
-    # Growing in stages gives the same forest, and chances to look at the time.
+    # Growing in stages gives the same forest, and lets the time limit be checked between stages.
     wanted = model.n_estimators
     for size in [*range(_TREES_AT_A_TIME, wanted, _TREES_AT_A_TIME), wanted]:
         model.set_params(n_estimators=size).fit(training.rows.encoded(filled), training.y)

@@ -3,10 +3,9 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 
 import torch
-import torch._dynamo  # the first optimiser would import it, and be charged a second for that
 from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
@@ -15,10 +14,14 @@ from tabsense.bench import encodings
 from tabsense.bench.fold import Encoding, Rows, Training
 from tabsense.bench.models.dropout import pool_dropout
 from tabsense.bench.spec import Context, NotRunError, Predict, Settings
+from tabsense.llm.embedded.device import has_fast_bfloat16
 
 Inputs = tuple[Tensor, Tensor]  # numbers, level codes
 
 _PREDICTION_BATCH = 512
+
+# Making the first optimiser takes a second of imports, so it is done before any trial is timed.
+torch.optim.AdamW([torch.zeros(1)])
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,11 @@ def start_torch(context: Context) -> None:
 
 
 def mixed_precision(device: str) -> torch.autocast:
-    return torch.autocast(device, torch.bfloat16, enabled=_has_fast_bfloat16(device))
+    return torch.autocast(device, torch.bfloat16, enabled=has_fast_bfloat16(device))
+
+
+def copied_weights(network: nn.Module) -> dict[str, Tensor]:
+    return {name: value.clone() for name, value in network.state_dict().items()}
 
 
 def fit_network(build: Build, training: Training, settings: Settings, context: Context) -> Predict:
@@ -97,7 +104,7 @@ def _train(
         loss = _loss(_evaluate(network, (stop[0], stop[1])), stop[2]).item()
         if loss < best_loss:
             best_loss, best_epoch = loss, epoch
-            best_weights = {name: value.clone() for name, value in network.state_dict().items()}
+            best_weights = copied_weights(network)
         if settings["scheduler"]:
             scheduler.step(loss)
         if epoch - best_epoch >= settings["patience"] or context.cut_short:
@@ -158,11 +165,3 @@ def _tensors(rows: Rows, training: Training, device: str) -> Inputs:
         return numbers, torch.tensor(rows.encoded(encodings.levels), device=device)
 
     return rows.shared(("tensors", device), make)
-
-
-@cache
-def _has_fast_bfloat16(device: str) -> bool:
-    """Where it is emulated, it is several times slower than float32."""
-    if device == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return any(torch.cpu.get_capabilities().get(flag) for flag in ("avx512_bf16", "amx_bf16"))

@@ -18,7 +18,7 @@ _CONNECT_SECONDS = 10
 class _DaskBackend(ParallelBackendBase):
     """In place of joblib's own Dask backend, which does not suit long tasks on workers that may vanish.
 
-    That one never hears of a task that the scheduler gives up on, runs everything in the client when the
+    Joblib's never hears of a task that the scheduler gives up on, runs everything in the client when the
     cluster has one thread, and scatters large arguments, which are then lost with the worker that held them.
     """
 
@@ -29,7 +29,7 @@ class _DaskBackend(ParallelBackendBase):
         self._client = client
 
     def effective_n_jobs(self, n_jobs: int | None) -> int:
-        # One to spare, which also keeps joblib from its short cut for a single job.
+        # One extra, since with a single job joblib would run the tasks in this process.
         return sum(self._client.nthreads().values()) + 1
 
     def submit(self, func: Callable[[], Any], callback: Callable[[Any], None] | None = None) -> Any:
@@ -48,7 +48,7 @@ def on_cluster(address: str, run_id: str) -> Iterator[None]:
     import dask.config
     from distributed import KilledWorker
 
-    # Dask would advise scattering a large table, which is what must not happen.
+    # Dask advises scattering a large table, but scattered data is lost with its worker.
     no_advice = {"distributed.admin.large-graph-warning-threshold": "1 TB"}
     with _connected(address) as client, dask.config.set(no_advice), parallel_config(_DaskBackend(client)):
         try:

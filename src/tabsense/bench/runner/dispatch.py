@@ -30,17 +30,55 @@ class Tally:
 
 @dataclass(frozen=True)
 class Runner:
-    """``n_jobs`` trials at once, by default as many as the cores allow; or those of a Dask ``cluster``."""
+    """Where and how trials run. Each runs in a child process, so a crash or a hang costs only that trial.
+
+    Parameters
+    ----------
+    n_jobs : int, optional
+        Trials at once. By default it is as many as the cores allow, or one on a GPU.
+    cluster : str, optional
+        The address of a Dask scheduler, whose workers then run the trials.
+    time_budget : float, optional
+        Seconds for the whole run, shared equally among the models. Trials still running at the end are left
+        for a later run.
+    resources : Resources, optional
+        Each trial's time limits, device and threads.
+    retry_failed : bool, default False
+        Run again the trials that the folder records as failed.
+    on_progress : callable, optional
+        Called at the start and after each trial, with the counts ``n_planned``, ``n_reused`` and ``n_run``
+        as one ``Tally``.
+
+    Examples
+    --------
+    >>> from tabsense.bench import Limits, Resources, Runner
+    >>> runner = Runner(n_jobs=2, time_budget=600, resources=Resources(Limits(fit_seconds=30)))
+    >>> runner.resources.device
+    'cpu'
+    """
 
     n_jobs: int | None = None
-    cluster: str | None = None  # a scheduler's address
-    time_budget: float | None = None  # seconds; trials still running then are dropped, for a later run
+    cluster: str | None = None
+    time_budget: float | None = None
     resources: Resources = field(default_factory=Resources)
     retry_failed: bool = False
     on_progress: Callable[[Tally], None] = lambda tally: None
 
     def run(self, trials: Sequence[Trial], folder: ResultFolder) -> Tally:
-        """Run those of ``trials`` that ``folder`` lacks."""
+        """Run those of ``trials`` that ``folder`` lacks.
+
+        Parameters
+        ----------
+        trials : sequence of Trial
+            The trials that the folder should hold.
+        folder : ResultFolder
+            Where each is stored as it ends.
+
+        Returns
+        -------
+        Tally
+            How many trials were planned, found in the folder, and run.
+        """
         deadline = None if self.time_budget is None else time.time() + self.time_budget
         folder.declare_series(trial.series for trial in trials)
         stored = folder.records()
@@ -70,7 +108,7 @@ class Runner:
 
     @contextmanager
     def _started(self, trials: Iterable[Trial], deadline: float | None) -> Iterator[Iterator[_Attempt]]:
-        """The trials as they end. Leaving the block stops those that have not."""
+        """Yields the trials as they finish. Leaving the block stops the unfinished ones."""
         run_id = secrets.token_hex(8)
         tasks = (delayed(_attempt)(run_id, trial, self.resources, deadline) for trial in trials)
         with on_cluster(self.cluster, run_id) if self.cluster else self._local_backend(run_id):

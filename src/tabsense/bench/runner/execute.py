@@ -12,6 +12,7 @@ from tabsense.bench.metrics import jackknife, score
 from tabsense.bench.spec import Context, Fit, NotRunError, Predict, Settings
 from tabsense.bench.trial import Trial
 from tabsense.errors import MissingExtraError
+from tabsense.prior.sentences import one_line
 from tabsense.results.records import Limits, Outcome
 
 _LONGEST_MESSAGE = 300
@@ -19,7 +20,23 @@ _LONGEST_MESSAGE = 300
 
 @dataclass(frozen=True)
 class Resources:
-    """What each trial is given."""
+    """What each trial is given.
+
+    Parameters
+    ----------
+    limits : Limits, optional
+        How long a trial may take. By default there is no limit.
+    device : {"cpu", "cuda"}, default "cpu"
+        Where the networks, XGBoost and CatBoost run.
+    n_threads : int, default 1
+        Threads for each trial.
+
+    Examples
+    --------
+    >>> from tabsense.bench import Limits, Resources
+    >>> Resources(Limits(trial_seconds=60), n_threads=2).limits.trial_seconds
+    60
+    """
 
     limits: Limits = Limits()  # noqa: RUF009
     device: str = "cpu"
@@ -31,9 +48,9 @@ def execute(trial: Trial, resources: Resources) -> Outcome:
     try:
         return _fit_and_score(trial, resources)
     except (NotRunError, MissingExtraError) as error:
-        return Outcome("not-run", _one_line(str(error)))
+        return Outcome("not-run", _shortened(str(error)))
     except Exception as error:
-        return Outcome("failed", _one_line(f"{type(error).__name__}: {error}"))
+        return Outcome("failed", _shortened(f"{type(error).__name__}: {error}"))
 
 
 def _fit_and_score(trial: Trial, resources: Resources) -> Outcome:
@@ -94,5 +111,5 @@ def _predictions(predict: Predict, fold: Fold, part: Part) -> NDArray:
     return probabilities
 
 
-def _one_line(message: str) -> str:
-    return " ".join(message.split())[:_LONGEST_MESSAGE]
+def _shortened(message: str) -> str:
+    return one_line(message)[:_LONGEST_MESSAGE]

@@ -10,7 +10,7 @@ from tabsense.results.records import SCREENING, SEARCH, Outcome, Series
 
 
 def shortest_overall(trials: Sequence[Trial]) -> list[Trial]:
-    """Split by split, so that workers reuse their encodings; slow models first, so that none ends alone."""
+    """Split by split, so that workers reuse their encodings; slow models first, so no core waits later."""
     places: dict[tuple[str, object], int] = {}
     for trial in trials:
         places.setdefault((trial.dataset.name, trial.split), len(places))
@@ -25,7 +25,7 @@ class _Lane:
     seconds: float = 0.0
 
     def urgency(self) -> tuple[bool, float]:
-        """Lowest first: the defaults that a comparison needs, then whoever has had the least time."""
+        """A sort key: default settings come first, then the series that has used the least time."""
         trial = self.waiting[0]
         is_essential = trial.draw == 0 and trial.split.study in (SEARCH, SCREENING)
         each = self.seconds / self.n_finished if self.n_finished else trial.model.cost

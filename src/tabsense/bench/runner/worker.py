@@ -15,7 +15,7 @@ from typing import Any
 
 
 def serve() -> None:
-    # Libraries print, and must not do so among the answers.
+    # Standard output carries the outcomes, so whatever libraries print is sent elsewhere.
     answers = os.fdopen(os.dup(1), "wb", buffering=0)
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     requests: SimpleQueue[tuple[bytes | None, bytes]] = SimpleQueue()
@@ -47,7 +47,7 @@ def serve() -> None:
 
 
 def _listen(requests: SimpleQueue) -> None:
-    """Input ends when the parent does, however it was killed; a trial that nobody awaits must end too."""
+    """Standard input closes when the parent dies. The worker then exits, even in the middle of a trial."""
     with suppress(EOFError, pickle.UnpicklingError):
         while True:
             requests.put(pickle.load(sys.stdin.buffer))

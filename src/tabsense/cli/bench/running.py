@@ -4,12 +4,14 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+
+from tabsense.cli.options.bundle import bundled
 
 if TYPE_CHECKING:
     from tabsense.bench.runner.dispatch import Runner, Tally
@@ -47,27 +49,37 @@ _FLAGS = (
 )
 
 
+@dataclass(frozen=True)
+class _RunnerFlags:
+    time_budget: float | None
+    trial_limit: float | None
+    fit_limit: float | None
+    jobs: int | None
+    threads: int
+    device: str
+    cluster: str | None
+    retry_failed: bool
+
+    def runner(self) -> "Runner":
+        from tabsense.bench import Limits, Resources, Runner
+
+        return Runner(
+            n_jobs=self.jobs,
+            cluster=self.cluster,
+            time_budget=self.time_budget,
+            resources=Resources(Limits(self.trial_limit, self.fit_limit), self.device, self.threads),
+            retry_failed=self.retry_failed,
+        )
+
+
 def runner_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Add the flags, and pass them to the command as its arguments ``output`` and ``runner``."""
 
     @wraps(command)
-    def with_runner(*args: Any, **flags: Any) -> Any:
-        from tabsense.bench import Limits, Resources, Runner
+    def with_runner(*args: Any, runner_flags: _RunnerFlags, **others: Any) -> Any:
+        return command(*args, runner=runner_flags.runner(), **others)
 
-        limits = Limits(flags.pop("trial_limit"), flags.pop("fit_limit"))
-        runner = Runner(
-            n_jobs=flags.pop("jobs"),
-            cluster=flags.pop("cluster"),
-            time_budget=flags.pop("time_budget"),
-            resources=Resources(limits, flags.pop("device"), flags.pop("threads")),
-            retry_failed=flags.pop("retry_failed"),
-        )
-        return command(*args, runner=runner, **flags)
-
-    decorated: Callable[..., Any] = with_runner
-    for flag in reversed(_FLAGS):
-        decorated = flag(decorated)
-    return decorated
+    return bundled(with_runner, _FLAGS, _RunnerFlags, "runner_flags")
 
 
 @contextmanager
@@ -113,7 +125,7 @@ def showing_progress(runner: "Runner") -> Iterator["Runner"]:
 
 
 def present(results: "Results", output: Path) -> None:
-    """Write the report and print its gist. A run in which nothing got a score is an error."""
+    """Write the report and print its conclusions. A run in which nothing got a score is an error."""
     from tabsense.files import write_file
     from tabsense.report.comparison.page import Comparison
     from tabsense.results.folder import REPORT, TRIALS

@@ -59,7 +59,7 @@ def answer_probabilities(
     if longest > (limit := longest_sequence(network)):
         raise LanguageModelError(f"The prompt is longer than the {limit:,} tokens that {name} reads.")
 
-    # A question's answers must share a pack, so questions are packed first and the answers hung on them.
+    # A question's answers must share a pack, so the questions are packed first and answers added after.
     scores = []
     with torch.inference_mode():
         read = network.base_model(torch.tensor([prefix], device=network.device), use_cache=True)

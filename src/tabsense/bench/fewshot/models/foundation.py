@@ -12,7 +12,7 @@ _TABICL_REPOSITORY = "jingang/TabICL"
 
 
 def fit_tabpfn(training: Training, settings: Settings, context: Context) -> Predict:
-    os.environ["TABPFN_NO_BROWSER"] = "1"  # later versions' weights need a login, for which it would open one
+    os.environ["TABPFN_NO_BROWSER"] = "1"  # or it opens a browser to log in for newer weights
     from tabpfn import TabPFNClassifier, TabPFNRegressor
     from tabpfn.constants import ModelVersion
     from tabpfn.model_loading import download_model
@@ -60,7 +60,7 @@ def fit_tabicl(training: Training, settings: Settings, context: Context) -> Pred
 
 
 def _existing(weights: str) -> Path:
-    """Given a path with no file, either package would download one to it."""
+    """Checked here, because both packages download weights to a path that does not exist."""
     file = Path(weights).expanduser()
     if not file.is_file():
         raise NotRunError(f"There are no weights at {file}.")

@@ -53,7 +53,7 @@ def fit_forest(training: Training, settings: Settings, context: Context) -> Pred
         return RandomForestClassifier(random_state=context.seed, **candidate).fit(X, y).predict_proba
 
     def try_all(candidates: Sequence[Settings], X: NDArray, y: NDArray, held: NDArray) -> Iterator[NDArray]:
-        """A smaller, shallower forest is part of the largest one, so two forests stand for all 96."""
+        """A smaller, shallower forest is part of the largest one, so two fits score all 96 candidates."""
         rng, n_trees = np.random.RandomState(context.seed), max(one["n_estimators"] for one in candidates)
         votes = {
             bootstrap: np.array([_tree_votes(X, y, held, bootstrap, rng) for _ in range(n_trees)])
@@ -109,7 +109,7 @@ def _tuned(
     folds = (
         StratifiedKFold(n_folds, shuffle=True, random_state=context.seed).split(X, y) if n_folds > 1 else ()
     )
-    with config_context(skip_parameter_validation=True):  # on so few rows, it is most of the time
+    with config_context(skip_parameter_validation=True):  # validation takes longer than these fits
         for fit, held in folds:
             each = (try_all or one_by_one)(candidates, X[fit], y[fit], X[held])
             totals += np.array([score("auc", y[held], probabilities) for probabilities in each])
@@ -127,7 +127,7 @@ def _candidates(grid: dict[str, Any], most: int | None, seed: int) -> list[Setti
 def _tree_votes(
     X: NDArray, y: NDArray, held: NDArray, bootstrap: bool, rng: np.random.RandomState
 ) -> NDArray:
-    """Depths by rows by classes: what one tree of a forest says of ``held`` when it is cut at each depth."""
+    """One tree's probabilities for ``held`` when cut at each depth, shaped (depths, rows, classes)."""
     weights = np.bincount(rng.randint(len(y), size=len(y)), minlength=len(y)) if bootstrap else None
     model = DecisionTreeClassifier(max_depth=max(_DEPTHS), max_features="sqrt", random_state=rng)
     tree = model.fit(X, y, sample_weight=weights, check_input=False).tree_

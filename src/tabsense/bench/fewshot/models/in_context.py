@@ -6,17 +6,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tabsense.bench.fewshot.models.answers import answer_probabilities, vote_shares
-from tabsense.bench.fewshot.models.sentences import describe_rows, one_line, question_of
+from tabsense.bench.fewshot.models.sentences import describe_rows, question_of
 from tabsense.bench.fold import Rows, Training
 from tabsense.bench.spec import Context, NotRunError, Predict, Settings
 from tabsense.errors import LanguageModelError
 from tabsense.llm.spec import open_writer, parse_spec
+from tabsense.prior.sentences import one_line
 
 
 def fit(training: Training, settings: Settings, context: Context, hints: Sequence[str] = ()) -> Predict:
     spec, classes = parse_spec(settings["llm"]), [one_line(label) for label in training.task.classes]
     if spec.kind not in ("local", "openai"):
-        raise NotRunError("It asks a language model about every row, so llm must be local or openai:MODEL.")
+        raise NotRunError(
+            "It asks a language model about every row, so `llm=` must be local or openai:MODEL."
+        )
     preamble = _preamble(training, classes, hints, np.random.default_rng(context.seed))
 
     def predict(rows: Rows) -> NDArray:
@@ -45,7 +48,7 @@ def _preamble(
         f"Answer for the last case with one of these and nothing else: {', '.join(classes)}.",
         *(one_line(f"{name}: {task.descriptions[name]}") for name in described),
         *hints,
-        # The protocol deals the classes in turn, a pattern that a model would continue.
+        # Shuffled, because the protocol's rows alternate between classes and a model would copy that.
         *(f"{_example(rows[row])} {classes[training.y[row]]}" for row in rng.permutation(len(rows))),
     ]
     return "".join(f"{line}\n" for line in lines)

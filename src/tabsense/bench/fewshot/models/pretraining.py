@@ -55,7 +55,7 @@ def pretrained(
         if not context.cut_short:
             _latest[pretrain] = key, result
     context.measures |= result.measures
-    start_torch(context)  # what follows must not depend on whether this trial did the pre-training
+    start_torch(context)  # seed again, so that a reused encoder gives the same result as a new one
     return result
 
 
@@ -68,7 +68,3 @@ def held_out_rows(n_rows: int, share: float, rng: np.random.Generator) -> tuple[
 def forward(network: nn.Module, inputs: Tensor) -> Tensor:
     with mixed_precision(inputs.device.type):
         return network(inputs).float()
-
-
-def copied_weights(network: nn.Module) -> dict[str, Tensor]:
-    return {name: value.clone() for name, value in network.state_dict().items()}

@@ -12,8 +12,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from tabsense.bench.fewshot.models.inputs import column_of_each_input, z_scores
-from tabsense.bench.fewshot.models.pretraining import copied_weights, forward, held_out_rows, pretrained
+from tabsense.bench.fewshot.models.pretraining import forward, held_out_rows, pretrained
 from tabsense.bench.fold import Rows, Training
+from tabsense.bench.models.training import copied_weights
 from tabsense.bench.spec import Context, Predict, Settings
 
 _ENCODER_LAYERS = 4

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from tabsense.bench.data import Task
+from tabsense.prior.sentences import as_sentences, one_line
 
 
 def question_of(task: Task) -> str:
@@ -15,19 +16,14 @@ def question_of(task: Task) -> str:
 def describe_rows(frame: pd.DataFrame, names: Mapping[str, str] | None = None) -> list[str]:
     """A line for each row, with a sentence for each column. ``names`` stand in for the headers."""
     subjects = [one_line((names or {}).get(column) or column) for column in frame.columns]
-    return [
-        " ".join(f"{subject} is {value_text(value)}." for subject, value in zip(subjects, row, strict=True))
-        for row in frame.itertuples(index=False, name=None)
-    ]
+    rows = frame.itertuples(index=False, name=None)
+    return [as_sentences(subjects, map(value_text, row)) for row in rows]
 
 
-def value_text(value: Any) -> str:
+def value_text(value: Any) -> str | None:
+    """Numbers are kept short, as a prompt holds many rows and every row needs its own prompt."""
     if pd.isna(value):
-        return "missing"
+        return None
     if isinstance(value, float):
         return f"{value:.0f}" if abs(value) >= 1e4 else f"{value:.5g}"
-    return one_line(str(value))
-
-
-def one_line(text: str) -> str:
-    return " ".join(text.split())
+    return str(value)

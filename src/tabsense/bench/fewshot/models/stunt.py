@@ -13,8 +13,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from tabsense.bench.fewshot.models.inputs import unit_range, z_scores
-from tabsense.bench.fewshot.models.pretraining import copied_weights, forward, held_out_rows, pretrained
+from tabsense.bench.fewshot.models.pretraining import forward, held_out_rows, pretrained
 from tabsense.bench.fold import Rows, Training
+from tabsense.bench.models.training import copied_weights
 from tabsense.bench.spec import Context, Predict, Settings
 from tabsense.errors import TableError
 
@@ -40,7 +41,7 @@ def fit(training: Training, settings: Settings, context: Context) -> Predict:
 
 
 def made_up_tasks(X: NDArray, n_clusters: int, n_queries: int, rng: np.random.Generator) -> Iterator[NDArray]:
-    """Clusters by rows by inputs, without end. The inputs that defined the clusters are shuffled away.
+    """Endless episodes shaped (clusters, rows, inputs). The inputs that define the clusters are shuffled.
 
     The authors redraw until every cluster is large enough, which on a small table is never. Here the small
     clusters sit the task out.
@@ -90,7 +91,7 @@ def _pretrain(frame: pd.DataFrame, vectors: NDArray, settings: Settings, context
 
 
 def _episode_loss(embedded: Tensor) -> Tensor:
-    """Each cluster's first row is its prototype, and the others must find it."""
+    """Each cluster's first row is its prototype, and its other rows should lie nearest to that."""
     prototypes, queries = embedded[:, 0], embedded[:, 1:]
     labels = torch.arange(len(embedded), device=embedded.device).repeat_interleave(queries.shape[1])
     return functional.cross_entropy(_closeness(queries.flatten(0, 1), prototypes), labels)
@@ -105,12 +106,12 @@ def _one_shot_accuracy(embedded: Tensor, classes: list[NDArray], supports: list[
 
 
 def _closeness(rows: Tensor, prototypes: Tensor) -> Tensor:
-    """Minus the squared distances, but for a term that is the same for all of a row's prototypes."""
+    """Negative squared distances, leaving out the row's own norm, which does not affect a softmax."""
     return 2 * rows @ prototypes.T - prototypes.square().sum(dim=1)
 
 
 def _clusters(X: NDArray, k: int, rng: np.random.Generator) -> list[NDArray]:
-    """The rows of each cluster that has any."""
+    """The rows of each non-empty cluster."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "One of the clusters is empty")
         labels = kmeans2(X, X[rng.permutation(len(X))[:k]], _K_MEANS_ITERATIONS, minit="matrix")[1]

@@ -11,9 +11,10 @@ from tabsense.bench.data import categorical_columns, numeric_columns
 from tabsense.bench.encodings import one_hot
 from tabsense.bench.fewshot.models import in_context
 from tabsense.bench.fewshot.models.inputs import column_of_each_input
-from tabsense.bench.fewshot.models.sentences import describe_rows, one_line, value_text
+from tabsense.bench.fewshot.models.sentences import describe_rows, value_text
 from tabsense.bench.fold import Training
 from tabsense.bench.spec import Context, Predict, Settings
+from tabsense.prior.sentences import one_line
 
 _MOST_PROTOTYPE_COLUMNS = 20
 

@@ -21,7 +21,8 @@ from tabsense.bench.fold import Rows, Training
 from tabsense.bench.models.training import start_torch
 from tabsense.bench.spec import Context, NotRunError, Predict, Settings
 from tabsense.errors import LanguageModelError
-from tabsense.llm.embedded.weights import fastest_device, locate
+from tabsense.llm.embedded.device import has_fast_bfloat16
+from tabsense.llm.embedded.weights import locate
 
 _WARM_UP_SHARE = 0.06
 _UNLIKELIHOOD_FLOOR = 0.01
@@ -48,7 +49,7 @@ class _Backbone:
         return self.tokenizer(list(texts), padding=True, return_tensors="pt").to(self.network.device)
 
     def token_log_probabilities(self, prompts: Sequence[str], answers: Any) -> Tensor:
-        """Prompts by answers by tokens. Each prompt is encoded once for all its answers."""
+        """Shaped (prompts, answers, tokens). Each prompt is encoded once for all its answers."""
         asked, n_answers = self.tokens(prompts), len(answers.input_ids)
         states = self.network.get_encoder()(**asked).last_hidden_state
         labels = answers.input_ids.repeat(len(prompts), 1)
@@ -137,7 +138,7 @@ def _load(name: str, device: str) -> _Backbone:
     transformers_logging.disable_progress_bar()
     transformers_logging.set_verbosity_error()  # it warns of Flan-T5's untied embeddings, which are right
     # T5 overflows in float16.
-    dtype = torch.bfloat16 if fastest_device() == (device, torch.bfloat16) else torch.float32
+    dtype = torch.bfloat16 if has_fast_bfloat16(device) else torch.float32
     try:
         folder = locate(name)
         tokenizer = AutoTokenizer.from_pretrained(folder)

@@ -58,7 +58,8 @@ class _HttpClient(openai.DefaultHttpxClient):
     """Reads each body before the SDK does, since the SDK decides on a retry by the status alone."""
 
     def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
-        with closing(super().send(request, **options | {"stream": True})) as response:
+        options["stream"] = True
+        with closing(super().send(request, **options)) as response:
             content = _read_within_limit(response)
         body = content.decode(errors="replace")
         status = (response.is_success and status_within(body)) or response.status_code

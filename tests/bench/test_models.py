@@ -132,7 +132,7 @@ def test_xgboost_stops_early(dataset_of):
 
 
 def test_saint_scores_a_row_the_same_in_any_batch(dataset_of, monkeypatch):
-    monkeypatch.setattr("tabsense.bench.models.training._has_fast_bfloat16", lambda device: False)
+    monkeypatch.setattr("tabsense.bench.models.training.has_fast_bfloat16", lambda device: False)
     dataset, model = dataset_of(), MODELS["saint"]
     fold = Holdout(study="", metric="accuracy").make(dataset)
     predict = model.load()(

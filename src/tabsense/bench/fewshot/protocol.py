@@ -98,7 +98,7 @@ def check_divisible(dataset: Dataset, shots: int) -> None:
     """Fail unless every class can be on both sides of the split, and among ``shots`` labels."""
     task, name = dataset.task, dataset.name
     if task.is_regression:
-        raise LabelError(f"A few-shot comparison needs classes, and {task.target!r} in {name} holds numbers.")
+        raise LabelError(f"A few-shot comparison needs classes, and {task.target!r} in {name} holds amounts.")
     counts = np.bincount(dataset.y, minlength=len(task.classes))
     if counts.min() < 1 / _TEST_SHARE:
         raise LabelError(

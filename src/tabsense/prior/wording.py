@@ -1,13 +1,14 @@
 """Filling in the prompts, whose words are in the folder ``templates``."""
 
 from functools import cache
-from typing import Any
-
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from typing import TYPE_CHECKING, Any
 
 from tabsense.prior.sentences import one_line
 from tabsense.rules.headings import heading_text
 from tabsense.rules.literals import name_text, quote
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
 
 
 def render(template: str, **values: Any) -> str:
@@ -15,7 +16,10 @@ def render(template: str, **values: Any) -> str:
 
 
 @cache
-def _environment() -> Environment:
+def _environment() -> "Environment":
+    # Imported here, so that loading a model to predict does not need it.
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
     environment = Environment(
         loader=PackageLoader("tabsense.prior"),
         undefined=StrictUndefined,

@@ -13,7 +13,7 @@ from sklearn.linear_model import RidgeCV
 from sklearn.preprocessing import StandardScaler
 
 from tabsense import TabSenseRegressor
-from tabsense.learn.validation.cross_validation import rank_correlation
+from tabsense.metrics import rank_correlation
 
 
 def trials(folder, llm, counts):

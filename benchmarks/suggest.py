@@ -18,7 +18,7 @@ from tabsense.bench.data import Dataset
 from tabsense.bench.fewshot.protocol import divide
 from tabsense.bench.fewshot.tasks import load_sources
 from tabsense.errors import TabSenseWarning
-from tabsense.learn.validation.cross_validation import mean_auc
+from tabsense.metrics import mean_auc
 
 COUNTS = (8, 16, 32)
 FIRST_COUNT = 4

@@ -82,7 +82,7 @@ def test_one_changed_cell_changes_the_fingerprint(table_of):
 def test_unusable_labels_are_refused(table_of):
     with pytest.raises(LabelError, match="two different values"):
         make_dataset(table_of().assign(two="yes"), "two")
-    with pytest.raises(LabelError, match="needs numbers"):
+    with pytest.raises(LabelError, match="must be numbers"):
         make_dataset(table_of(), "two", kind="regression")
 
 

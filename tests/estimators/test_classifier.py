@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -56,12 +58,12 @@ def test_written_rules_and_named_classes_need_no_label(labels, tmp_path):
 
 @pytest.mark.parametrize("classes", [None, ["no", "yes"]])
 def test_the_embedded_model_needs_two_labelled_classes(classes):
-    with pytest.raises(LabelError, match=r"Only one class, 'yes'.*tabsense prompt"):
+    with pytest.raises(LabelError, match=r"Only one class, 'yes'.*`prompt`"):
         TabSenseClassifier("Leaving?", llm="local:./absent", classes=classes).fit(X, ["yes"] + [None] * 599)
 
 
 def test_one_class_fails_before_any_request():
-    with MockEndpoint(RULES) as server, pytest.raises(LabelError, match="--classes"):
+    with MockEndpoint(RULES) as server, pytest.raises(LabelError, match="`classes=`"):
         TabSenseClassifier("Leaving?", llm="openai:m", base_url=server.url).fit(X, ["yes"] * 600)
     assert not server.received
 
@@ -167,12 +169,42 @@ def test_identifiers_and_excluded_columns_are_left_out():
     assert len(model.predict(X.drop(columns="calls"))) == 600
 
 
-def test_with_no_usable_column_the_model_gives_the_base_rate():
-    model = TabSenseClassifier().fit(pd.DataFrame({"same": [1] * 200}), ["a"] * 150 + ["b"] * 50)
-    for _ in range(2):  # by the plain path, then the compiled one
-        np.testing.assert_allclose(
-            model.predict_proba(pd.DataFrame({"same": [1, 2]})), [[0.75, 0.25]] * 2, atol=0.01
-        )
+def test_no_usable_column_is_an_error():
+    with pytest.raises(TableError, match=r"No column is left.*'same' \(constant\)"):
+        TabSenseClassifier().fit(pd.DataFrame({"same": [1] * 200}), ["a"] * 150 + ["b"] * 50)
+
+
+def test_a_column_that_looks_like_an_identifier_can_be_included():
+    table = X.assign(row_id=range(600))
+    with pytest.warns(TabSenseWarning, match=r"'row_id' \(identifier\).*`include=`"):
+        TabSenseClassifier().fit(table, FEW)
+    late = table["row_id"] % 600 >= 300
+    with pytest.warns(TabSenseWarning, match="gives the labels away"):
+        assert TabSenseClassifier(include=["row_id"], trees=False).fit(table, late).score(table, late) > 0.95
+
+
+@pytest.mark.parametrize("labels", [FEW, keep_labels(Y, 9), Y], ids=["same", "more", "finer bands"])
+def test_a_prepared_table_gives_the_same_model_and_asks_only_once(labels, tmp_path):
+    model = TabSenseClassifier(llm=replies(tmp_path), trees=False)
+    expected = model.fit(X, labels).model_
+    prepared = model.prepare(X, FEW)
+    (tmp_path / "replies.txt").unlink()
+    assert model.fit(prepared, labels).model_ == expected
+    with pytest.raises(SettingError, match="Prepare it again"):
+        model.set_params(exclude=["calls"]).fit(prepared, labels)
+
+
+def test_the_prompt_is_what_an_endpoint_is_sent():
+    with MockEndpoint(RULES) as server:
+        model = TabSenseClassifier("Leaving?", llm="openai:m", base_url=server.url)
+        assert model.prompt(X, FEW) == model.fit(X, FEW).model_.record.consultation.prompts[0]
+    assert server.prompts[0] == model.set_params(classes=["no", "yes"]).prompt(X)
+
+
+def test_validation_is_worked_out_on_first_use_and_no_row_is_pickled(model):
+    assert model.model_.record.validation is None
+    assert model.validation_ == TabSenseClassifier(validate=True).fit(X, FEW).model_.record.validation
+    assert pickle.loads(pickle.dumps(model)).validation_ is None
 
 
 @pytest.mark.parametrize(
@@ -221,7 +253,7 @@ def test_cross_validation_gives_an_interval_that_narrows_and_is_not_fooled():
         ({}, FEW[:10], LabelError, "600 rows"),
         ({}, np.linspace(0, 1, 600), LabelError, "TabSenseRegressor"),
         ({}, np.arange(600), LabelError, "limit is 500"),
-        ({}, [1, "a"] * 300, LabelError, "mix"),
+        ({"classes": [1, "a"]}, [1, "a"] * 300, LabelError, "mix"),
         ({"classes": ["no", "yess"]}, FEW, LabelError, "Did you mean 'yess'"),
         ({"base_rate": 5}, FEW, SettingError, "0.05"),
         ({"base_rate": {"maybe": 0.1}}, FEW, SettingError, "maybe"),

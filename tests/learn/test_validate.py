@@ -3,7 +3,8 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from tabsense.learn.targets import softmax
-from tabsense.learn.validation.cross_validation import HeldOut, mean_auc
+from tabsense.learn.validation.cross_validation import HeldOut
+from tabsense.metrics import mean_auc
 
 
 def test_auc_is_scikit_learns():

@@ -16,7 +16,8 @@ from sql_databases import open_database
 from tabsense import FeatLLMClassifier, TabSenseClassifier, TabSenseRegressor
 from tabsense.cli import main
 from tabsense.errors import SettingError, TabSenseWarning
-from tabsense.model.parts import Model, Record, Response, Scorecard, Term, Tree
+from tabsense.model.parts import Model, Response, Scorecard, Term, Tree
+from tabsense.model.record import Record
 from tabsense.model.scoring.outputs import output_columns
 from tabsense.model.scoring.scorer import Scorer
 from tabsense.model.sql.export import to_sql

@@ -35,12 +35,15 @@ def test_models_of_format_1_still_score_as_they_did(name):
     np.testing.assert_allclose(actual, json.loads((FORMAT_1 / "scores.json").read_text())[name], rtol=1e-9)
 
 
-def test_scoring_needs_no_language_model_library():
+def test_scoring_imports_no_library_that_only_a_fit_or_a_page_needs():
     code = f"""
-import sys, pandas, tabsense
+import sys
+sys.modules["rich"] = None  # scikit-learn imports it if it can, so it is made impossible to import
+import pandas, tabsense
 model = tabsense.load({str(FORMAT_1 / "trees.json")!r})
 print(len(model.predict(pandas.read_csv({str(FORMAT_1 / "rows.csv")!r}))))
-print(*sys.modules.keys() & {{"torch", "transformers", "openai", "lightgbm"}})
+unwanted = "torch transformers openai httpx httpx2 huggingface_hub lightgbm lark jinja2 matplotlib click"
+print(*sys.modules.keys() & set(unwanted.split()))
 """
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "20\n\n"
 
@@ -68,8 +71,8 @@ def damaged(tmp_path, path, value):
 
 
 def test_a_newer_format_names_both_versions(tmp_path):
-    with pytest.raises(ModelFileError, match=r"version 2.*version 1"):
-        load(damaged(tmp_path, ["version"], 2))
+    with pytest.raises(ModelFileError, match=r"version 3.*version 2"):
+        load(damaged(tmp_path, ["version"], 3))
 
 
 TERM = ["scorecards", 0, "terms", 0]

@@ -19,8 +19,7 @@ from tabsense import FeatLLMClassifier, TabSenseClassifier, TabSenseRegressor
 from tabsense.cli import main
 from tabsense.errors import LabelError, SettingError, TableError, TabSenseWarning
 from tabsense.estimators.evidence import gather_evidence
-from tabsense.learn.folds import fold_numbers
-from tabsense.learn.validation import cross_validation as validate
+from tabsense.metrics import mean_auc
 from tabsense.model.editable import editable_rules
 from tabsense.prior.parts import Consultation
 from tabsense.report.model import checks
@@ -118,21 +117,17 @@ def test_a_group_of_one_row_is_not_shown(binary):
     assert "loner" not in estimator.report(X, y, group=["loner", *X.region[1:]])
 
 
-def test_baselines_use_the_models_own_folds(monkeypatch):
-    deals = []
-    monkeypatch.setattr(
-        validate, "fold_numbers", lambda *given: deals.append(fold_numbers(*given)) or deals[-1]
-    )
+def test_baselines_use_the_models_own_folds():
     X, signal = customers(30)
     X, y = X[["age", "fee"]], signal + X.fee % 6 > 3
     estimator = TabSenseClassifier(validate=True).fit(X, y)
     held = estimator.held_out_
     plain = make_pipeline(StandardScaler(), LogisticRegression())
     aucs = []
-    for folds in deals:
-        split = PredefinedSplit(folds)
-        chances = cross_val_predict(plain, X.iloc[held.rows], held.labels, cv=split, method="predict_proba")
-        aucs.append(validate.mean_auc(held.labels, chances, folds))
+    for deal in (held, *held.repeats):
+        split = PredefinedSplit(deal.folds)
+        chances = cross_val_predict(plain, X.iloc[deal.rows], deal.labels, cv=split, method="predict_proba")
+        aucs.append(mean_auc(deal.labels, chances, deal.folds))
     assert len(set(aucs)) > 1
     assert evidence_of(estimator, X, y).baselines["Logistic regression"].score == pytest.approx(np.mean(aucs))
 
@@ -190,7 +185,7 @@ def test_requests_are_shown_unless_they_hold_rows(tmp_path):
     model = FeatLLMClassifier(llm=llm).fit(X, signal > 0).model_
     for sent_rows in (False, True):
         asked = Consultation("openai:m", "llm.example", ("the request",), sent_rows=sent_rows)
-        estimator = FeatLLMClassifier.from_model(
+        estimator = FeatLLMClassifier._from_model(
             replace(model, record=replace(model.record, consultation=asked))
         )
         words = text_of(estimator.report(X, signal > 0))
@@ -203,11 +198,11 @@ def test_a_report_needs_the_rows_of_the_fit(binary):
     with pytest.raises(TableError, match="the table of the fit"):
         estimator.report(X[:50], y[:50])
     with pytest.raises(LabelError, match="not the labels of the fit"):
-        estimator.report(X, y[::-1])
+        estimator.report(X, np.asarray(y)[::-1])
     with pytest.raises(SettingError, match="cannot be grouped by 'email'"):
         estimator.report(X, y, group="email")
     with pytest.warns(TabSenseWarning, match="validate=True"):
-        assert "Cross-validated AUC" in TabSenseClassifier.from_model(estimator.model_).report(X, y)
+        assert "Cross-validated AUC" in TabSenseClassifier._from_model(estimator.model_).report(X, y)
 
 
 def test_rules_in_words():

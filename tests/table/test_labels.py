@@ -1,9 +1,23 @@
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 
-from tabsense import LabelError, TableError, TabSenseWarning
-from tabsense.table.target import looks_like_regression, read_labels, refuse_slips
+from tabsense import LabelError, TableError, TabSenseClassifier, TabSenseRegressor, TabSenseWarning, load
+from tabsense.bench import make_dataset
+from tabsense.cli import main
+from tabsense.table.target import read
+from tabsense.table.target.read import LabelColumn, read_target
+from tabsense.table.target.rows import Rows
+from tabsense.table.target.spelling import looks_like_regression
+
+
+def read_labels(frame, name):
+    return read.read_labels(LabelColumn.of(frame, name), Rows(len(frame))).values
+
+
+def refuse_slips(labels):
+    return read_target(labels, Rows(len(labels)))
 
 
 @pytest.mark.parametrize(
@@ -75,3 +89,82 @@ def test_a_slip_is_refused_but_a_similar_class_is_not(slip):
     refuse_slips([*usual, "atypical", "Stage II", "type b"])
     with pytest.raises(LabelError, match=f"Row 14: the label '{slip}' looks like a slip for 'yes'"):
         refuse_slips([*usual, None, slip])
+
+
+def everywhere(tmp_path, labels, *flags):
+    """The table, an unfitted estimator, and the model that the command fits."""
+    table = pd.DataFrame({"size": np.arange(len(labels)) % 7 + 0.5, "y": labels})
+    table.to_csv(tmp_path / "t.csv", index=False)
+    arguments = ["fit", str(tmp_path / "t.csv"), "--target", "y", "-o", str(tmp_path / "m.json"), *flags]
+    assert not CliRunner().invoke(main, [*arguments, "--no-validate"]).exit_code
+    command = load(tmp_path / "m.json")
+    return table, type(command)(classes=command.classes) if flags else type(command)(), command
+
+
+@pytest.mark.parametrize(
+    ("labels", "classes", "n_labelled"),
+    [
+        (["yes", "no"] * 6 + ["Yes", "y", "?", "tbd"], ["no", "yes"], 14),
+        (["1", "0"] * 6 + ["1.0", "n/a"], ["0", "1"], 13),
+        ([1, 0] * 6 + ["?"], ["0", "1"], 12),
+        ([True, False] * 6 + ["tbd"], ["False", "True"], 12),
+        (["0.5", "1.5"] * 6, ["0.5", "1.5"], 12),
+    ],
+)
+def test_python_the_command_and_compare_read_classes_alike(tmp_path, labels, classes, n_labelled):
+    table, python, command = everywhere(tmp_path, labels)
+    python.fit(table[["size"]], labels)
+    dataset = make_dataset(table, "y")
+    assert list(map(str, python.classes_)) == list(map(str, command.classes_)) == classes
+    assert (dataset.task.classes, len(dataset.y)) == (tuple(classes), n_labelled)
+    np.testing.assert_array_equal(python.predict_proba(table), command.predict_proba(table))
+
+
+def test_python_the_command_and_compare_read_amounts_alike(tmp_path):
+    amounts = 5130 + 211 * (np.arange(30) % 7) + np.arange(30)
+    table, python, command = everywhere(tmp_path, [f"${amount:,}" for amount in amounts])
+    expected = TabSenseRegressor().fit(table[["size"]], amounts).predict(table)
+    np.testing.assert_array_equal(python.fit(table[["size"]], table["y"]).predict(table), expected)
+    np.testing.assert_array_equal(command.predict(table), expected)
+    np.testing.assert_array_equal(make_dataset(table, "y").y, amounts)
+
+
+def test_a_slip_is_refused_everywhere_unless_it_is_named():
+    table = pd.DataFrame({"size": np.arange(13) % 3, "y": ["yes", "no"] * 6 + ["yse"]})
+    for read_it in (
+        lambda: TabSenseClassifier().fit(table[["size"]], table["y"]),
+        lambda: make_dataset(table, "y"),
+    ):
+        with pytest.raises(LabelError, match=r"'yse' looks like a slip.*`classes=`"):
+            read_it()
+    assert len(make_dataset(table, "y", classes=["no", "yes", "yse"]).task.classes) == 3
+
+
+@pytest.mark.parametrize("classes", [["A", "a"], ["?", "yes"], ["y", "yes"], ["1", "other"]])
+def test_declared_classes_are_neither_merged_nor_blank(tmp_path, classes):
+    table, python, command = everywhere(tmp_path, classes * 6, "--classes", ",".join(classes))
+    for model in (python.fit(table[["size"]], table["y"]), command):
+        assert (model.classes_.tolist(), model.model_.record.label_counts) == (classes, (6, 6))
+
+
+def test_labels_and_weights_follow_a_meaningful_index():
+    X = pd.DataFrame({"size": np.arange(30) / 2}, index=[f"row {n}" for n in range(30)])
+    y, weights = X["size"] > 7, X["size"] + 1
+    model = TabSenseClassifier().fit(X, y.sample(frac=1, random_state=0), weights[::-1])
+    np.testing.assert_array_equal(
+        model.predict_proba(X), TabSenseClassifier().fit(X, y, weights).predict_proba(X)
+    )
+    assert model.score(X, y[::-1]) > 0.9
+
+
+@pytest.mark.parametrize("index", [range(30), [*"abc"] * 10])
+def test_a_reordered_index_that_could_mean_either_pairing_is_refused(index):
+    X = pd.DataFrame({"size": np.arange(30) / 2}, index=index)
+    with pytest.raises(LabelError, match=r"y.loc\[X.index\].*to_numpy"):
+        TabSenseClassifier().fit(X, (X["size"] > 7)[::-1])
+
+
+def test_an_unrelated_index_pairs_by_position():
+    X = pd.DataFrame({"size": np.arange(30) / 2}, index=range(100, 130))
+    y = (X["size"] > 7).reset_index(drop=True)
+    assert TabSenseClassifier().fit(X, y).score(X, y) > 0.9

@@ -13,7 +13,8 @@ from tabsense.io import write
 from tabsense.io.write import write_table
 from tabsense.table.infer import infer_table
 from tabsense.table.read import ReadOptions, read_table
-from tabsense.table.target import read_labels
+from tabsense.table.target.read import LabelColumn, read_labels
+from tabsense.table.target.rows import Rows
 
 SUFFIXES = [".csv", ".tsv", ".csv.gz", ".parquet", ".xlsx"]
 FORMULAS = ["=1+1", "+ve", "-2+3", "@SUM(A1)", " =x", "\t=x", "'=x", "-A1"]
@@ -25,7 +26,7 @@ def test_a_written_file_reads_back(customers, tmp_path, assert_same, suffix):
     labels = np.resize(np.array(["-1", "+ve", "=x", "'=x", "#1", None], dtype=object), 60)
     write_table(customers.assign(**{"=label": labels}), tmp_path / f"out{suffix}")
     frame = read_table(tmp_path / f"out{suffix}")
-    assert read_labels(frame, "=label").tolist() == labels.tolist()
+    assert read_labels(LabelColumn.of(frame, "=label"), Rows(len(frame))).values.tolist() == labels.tolist()
     assert_same(infer_table(frame, exclude=["=label"]), infer_table(customers))
 
 

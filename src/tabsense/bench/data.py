@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -13,13 +13,12 @@ from numpy.typing import NDArray
 from tabsense.bench.digest import digest
 from tabsense.errors import LabelError, TableError
 from tabsense.results.records import TableRecord
+from tabsense.table.frames import FileTable, open_frame
 from tabsense.table.infer import EXCLUDED, infer_table
-from tabsense.table.limits import check_classes
 from tabsense.table.read import to_frame
-from tabsense.table.target import looks_like_regression, read_labels
+from tabsense.table.target.read import Kind, LabelColumn, read_target
+from tabsense.table.target.rows import Rows
 from tabsense.table.uninformative import IDENTIFIER
-
-Kind = Literal["classification", "regression"]
 
 
 @dataclass(frozen=True)
@@ -77,34 +76,70 @@ def make_dataset(
     kind: Kind | None = None,
     question: str = "",
     descriptions: Mapping[str, str] | None = None,
+    classes: Iterable[Any] | None = None,
     exclude: Iterable[str] = (),
+    include: Iterable[str] = (),
     keep_numbered: bool = False,
 ) -> Dataset:
-    """Type the columns of a pandas or polars frame. ``kind`` is judged from the labels unless given.
+    """Type a table and read its labels, for a comparison.
 
-    ``keep_numbered`` keeps numeric columns that look like identifiers, for a table that has been curated.
+    Parameters
+    ----------
+    data : table
+        A pandas or polars frame, or an Arrow table, that holds the target too.
+    target : str
+        The column of labels, which is read as in ``fit``.
+    name : str
+        What the results call this table.
+    kind : {"classification", "regression"}, optional
+        By default it is judged from the labels.
+    question, descriptions : str and dict, optional
+        The task and the columns' meanings, for the models that ask a language model.
+    classes : list, optional
+        Every class, if some are spelt so alike that they would be merged or taken for slips.
+    exclude, include : list of str, optional
+        Columns to leave out, and columns to use even if they look like identifiers.
+    keep_numbered : bool
+        Keep every numeric column, for a table that has been curated.
+
+    Returns
+    -------
+    Dataset
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from tabsense.bench import make_dataset
+    >>> table = pd.DataFrame({"tenure": [2, 5, 40, 60], "left": ["yes", "Y", "no", "?"]})
+    >>> make_dataset(table, "left").task.classes
+    ('no', 'yes')
     """
-    labels = read_labels(data, target)
-    frame, notes = _typed_columns(data, [target, *exclude], keep_numbered)
+    labels = read_target(LabelColumn.of(data, target), Rows(open_frame(data).n_rows), kind, classes)
+    frame, notes = _typed_columns(data, [target, *exclude], list(include), keep_numbered)
     if frame.columns.empty:
         raise TableError(f"{name} has no column to learn from besides {target!r}.")
 
-    is_labelled = pd.notna(labels)
-    given = labels[is_labelled]
-    if len(set(given)) < 2:
+    is_labelled = labels.is_labelled
+    seen, y = np.unique(labels.values[is_labelled], return_inverse=True)
+    if len(seen) < 2:
         raise LabelError(f"Comparing models needs at least two different values in {target!r}.")
     if not is_labelled.all():
         notes.append(
             f"{np.sum(~is_labelled):,} rows have no label; only models that can use such rows see them."
         )
-    if kind is None:
-        is_regression, reason = looks_like_regression(given)
-        kind = "regression" if is_regression else "classification"
-        if not isinstance(given[0], str | bool) and len(set(given)) > 2:
-            notes.append(f"This is taken as a {kind}, because {reason}.")
-    classes, y = _as_amounts(given, target) if kind == "regression" else _as_classes(given)
+    are_numbers = labels.is_regression or not isinstance(labels.classes[0], str | bool)
+    if labels.kind_reason and are_numbers and len(seen) > 2:
+        kind = "regression" if labels.is_regression else "classification"
+        notes.append(f"This is taken as a {kind}, because {labels.kind_reason}.")
+    names = () if labels.is_regression else tuple(str(labels.classes[code]) for code in seen)
+    y = seen[y] if labels.is_regression else y
 
-    task = Task(target, classes, question, dict(descriptions or {}))
+    task = Task(
+        target,
+        names,
+        question,
+        {**(data.descriptions if isinstance(data, FileTable) else {}), **(descriptions or {})},
+    )
     return Dataset(name, task, frame[is_labelled], y, frame[~is_labelled], tuple(notes))
 
 
@@ -116,33 +151,18 @@ def numeric_columns(frame: pd.DataFrame) -> list[str]:
     return list(frame.columns.drop(categorical_columns(frame)))
 
 
-def _typed_columns(data: Any, exclude: list[str], keep_numbered: bool) -> tuple[pd.DataFrame, list[str]]:
+def _typed_columns(
+    data: Any, exclude: list[str], include: Iterable[str], keep_numbered: bool
+) -> tuple[pd.DataFrame, list[str]]:
     """The usable columns, and a note on each that is not."""
-    table = infer_table(data, exclude=exclude)
-    frame, notes = to_frame(table), []
+    table = infer_table(data, exclude=exclude, include=include)
+    if keep_numbered and (keys := [name for name, why in table.left_out.items() if why == IDENTIFIER]):
+        typed = infer_table(data, exclude=exclude, include=[*include, *keys]).columns
+        numbered = [name for name in keys if name in typed and typed[name].kind == "number"]
+        table = infer_table(data, exclude=exclude, include=[*include, *numbered])
+    frame = to_frame(table)
     for name in categorical_columns(frame):
         # The reader puts levels in order of frequency, which test rows would have a say in.
         frame[name] = frame[name].cat.reorder_categories(sorted(frame[name].cat.categories))
-    for name, reason in table.left_out.items():
-        values = (
-            pd.Series(read_labels(data, name)).infer_objects()
-            if keep_numbered and reason == IDENTIFIER
-            else None
-        )
-        if values is not None and pd.api.types.is_numeric_dtype(values):
-            frame[name] = values.astype(np.float64)
-        elif reason != EXCLUDED:
-            notes.append(f"The column {name!r} is left out: {reason}.")
-    return frame, notes
-
-
-def _as_classes(labels: NDArray) -> tuple[tuple[str, ...], NDArray]:
-    classes, codes = np.unique(labels, return_inverse=True)
-    check_classes(len(classes))
-    return tuple(map(str, classes)), codes
-
-
-def _as_amounts(labels: NDArray, target: str) -> tuple[tuple[str, ...], NDArray]:
-    if isinstance(labels[0], str):
-        raise LabelError(f"A regression needs numbers in {target!r}, which holds text.")
-    return (), labels.astype(np.float64)
+    left_out = table.left_out.items()
+    return frame, [f"The column {name!r} is left out: {why}." for name, why in left_out if why != EXCLUDED]

@@ -4,41 +4,27 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.stats import rankdata
 
+from tabsense.metrics import mean_auc, r_squared
 from tabsense.results.records import Metric
 
 N_BLOCKS = 20
 
 
-def _accuracy(y: NDArray, probabilities: NDArray) -> float | None:
+def _accuracy(y: NDArray, probabilities: NDArray) -> float:
     return float(np.mean(probabilities.argmax(axis=1) == y))
 
 
-def _auc(y: NDArray, probabilities: NDArray) -> float | None:
-    """Each class against the rest, averaged over the classes present; scikit-learn refuses absent ones."""
-    present, counts = np.unique(y, return_counts=True)
-    if len(present) < 2:
-        return None
-    if probabilities.shape[1] == 2:
-        present, counts = present[1:], counts[1:]
-    rank_sums = np.sum(rankdata(probabilities[:, present], axis=0) * (y[:, None] == present), axis=0)
-    return float(np.mean((rank_sums - counts * (counts + 1) / 2) / (counts * (len(y) - counts))))
-
-
-def _r2(y: NDArray, predicted: NDArray) -> float | None:
-    return float(1 - np.mean((y - predicted) ** 2) / np.var(y)) if np.ptp(y) else None
-
-
-_METRICS: dict[Metric, Callable[[NDArray, NDArray], float | None]] = {
+_METRICS: dict[Metric, Callable[[NDArray, NDArray], float]] = {
     "accuracy": _accuracy,
-    "auc": _auc,
-    "r2": _r2,
+    "auc": mean_auc,
+    "r2": r_squared,
 }
 
 
 def score(metric: Metric, y: NDArray, predicted: NDArray) -> float | None:
-    return _METRICS[metric](y, predicted) if len(y) else None
+    value = _METRICS[metric](y, predicted) if len(y) else np.nan
+    return None if np.isnan(value) else value
 
 
 def jackknife(metric: Metric, y: NDArray, predicted: NDArray, row_ids: NDArray) -> tuple[float | None, ...]:

@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -9,9 +9,6 @@ from tabsense.cli.options.task import TaskFlags, task_options
 from tabsense.errors import SettingError
 from tabsense.files import refuse_overwrite
 from tabsense.io.options import ReadOptions
-
-if TYPE_CHECKING:
-    from tabsense.cli.job import Job
 
 _N_RULES_SHOWN = 10
 
@@ -49,10 +46,11 @@ def command(
     **settings: Any,
 ) -> None:
     """Learn a model from a partly labelled table."""
-    from tabsense.cli.job import read_job, read_weight_column
+    from tabsense.cli.job import read_job
     from tabsense.cli.printing import print_fit
-    from tabsense.estimators import TabSenseClassifier, TabSenseRegressor
     from tabsense.llm.spec import parse_spec
+    from tabsense.table.columns import Column
+    from tabsense.table.encode import encode
 
     spec = parse_spec(settings["llm"])
     inputs = (table, task_flags.describe, spec.name if spec.kind == "replies" else None)
@@ -65,28 +63,22 @@ def command(
         from tabsense.estimators.evidence import read_group
 
         read_group(job.X, group)  # a misspelt name should fail before the fit, not after it
-    settings |= job.settings
-    weights = read_weight_column(job.X, weight) if weight else None
-    settings["exclude"] += [weight] if weight else []
-    if job.is_regression and base_rate:
-        raise SettingError(f"--base-rate is for classes, but this is a regression: {job.kind_reason}.")
-    estimator = (
-        TabSenseRegressor(**settings)
-        if job.is_regression
-        else TabSenseClassifier(classes=job.classes, base_rate=_shares(base_rate, job), **settings)
-    )
+    weights = None
+    if weight:
+        weights = encode(job.X, [Column(weight, "number")]).values[weight]
+        settings["exclude"] = [*job.settings["exclude"], weight]
+    if base_rate and job.y.is_regression:
+        raise SettingError("--base-rate is for classes, but this is a regression.")
+    estimator = job.estimator(**settings, **({"base_rate": _shares(base_rate)} if base_rate else {}))
     estimator.fit(job.X, job.y, weights).save(output)
-    print_fit(estimator.model_, table, job.kind_reason, _N_RULES_SHOWN)
+    print_fit(estimator.model_, table, job.y.kind_reason, _N_RULES_SHOWN)
     click.echo(f"Saved {output}.")
     if report:
         estimator.report(job.X, job.y, report, group=group, sample_weight=weights)
         click.echo(f"Wrote {report}.")
 
 
-def _shares(flags: tuple[str, ...], job: "Job") -> dict[Any, float] | float | None:
-    from tabsense.cli.job import as_label
-
-    known = job.classes or job.y.dropna().unique().tolist()
+def _shares(flags: tuple[str, ...]) -> dict[str, float] | float:
     shares = {}
     for flag in flags:
         name, _, number = flag.rpartition("=")
@@ -96,5 +88,5 @@ def _shares(flags: tuple[str, ...], job: "Job") -> dict[Any, float] | float | No
             raise SettingError(f"--base-rate takes CLASS=SHARE, such as yes=0.05, not {flag!r}.") from None
         if not name:
             return share
-        shares[as_label(name, known)] = share
-    return shares or None
+        shares[name] = share
+    return shares

@@ -13,8 +13,8 @@ from tabsense.model.parts import Model
 from tabsense.model.scoring.explain import points_text, rules_frame
 from tabsense.model.scoring.scorer import Scorer
 from tabsense.table.columns import Table as Rows
+from tabsense.words import listed
 
-_N_LISTED = 8
 _PIPE_WIDTH = 10_000  # a file or a pipe gets whole lines
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
@@ -48,7 +48,8 @@ def print_rules(model: Model, n_rules: int | None = None) -> None:
 def print_fit(model: Model, source: Path, kind_reason: str, n_rules: int) -> None:
     record = model.record
     say(f"Read {source}: {summary.describe_data(model)}")
-    say(f"{'Regression' if model.response else 'Classification'} of {model.target}, as {kind_reason}.")
+    kind = "Regression" if model.response else "Classification"
+    say(f"{kind} of {model.target}{f', as {kind_reason}' if kind_reason else ''}.")
     _list("Left out", [f"{name} ({reason})" for name, reason in record.left_out.items()])
     say(summary.describe_consultation(model))
     _list("Dropped lines", [f"{line} ({reason})" for line, reason in record.consultation.dropped])
@@ -82,8 +83,7 @@ def print_explanations(scorer: Scorer, rows: Rows, terms: pd.DataFrame) -> None:
 
 def _list(title: str, items: list[str]) -> None:
     if items:
-        more = f"; and {len(items) - _N_LISTED} more" if len(items) > _N_LISTED else ""
-        say(f"{title}: {'; '.join(items[:_N_LISTED])}{more}")
+        say(f"{title}: {listed(items, divider='; ')}")
 
 
 def _plain(text: str) -> str:

@@ -4,7 +4,7 @@ import click
 
 from tabsense.cli.options.bundle import FILE, OUTPUT
 from tabsense.cli.options.reading import table_options
-from tabsense.errors import SettingError, did_you_mean
+from tabsense.errors import SettingError
 from tabsense.files import refuse_overwrite
 from tabsense.io.options import ReadOptions
 
@@ -35,15 +35,13 @@ def command(
     """
     import numpy as np
 
-    from tabsense.cli.job import split_list
+    from tabsense.cli.job import has_column, split_list, with_blank_column
     from tabsense.cli.printing import say
     from tabsense.estimators import TabSenseClassifier
     from tabsense.estimators.loading import load
-    from tabsense.io.write import write_table
-    from tabsense.model.summary import counted
-    from tabsense.table.frames import positions_of
-    from tabsense.table.read import read_table
-    from tabsense.table.target import read_labels
+    from tabsense.table.read import read_file, write_file_table
+    from tabsense.table.target.read import LabelColumn
+    from tabsense.words import counted
 
     *models, table = files
     if len(models) > 1 or not (models or target):
@@ -51,20 +49,17 @@ def command(
     if models and exclude:
         raise SettingError("The model has already chosen its columns. Drop --exclude.")
     refuse_overwrite(output, *files)
-    frame = read_table(table, options=read_options)
-    names = tuple(frame.columns)
-    estimator = load(models[0]) if models else TabSenseClassifier(exclude=split_list(exclude, names))
+    file = read_file(table, read_options)
+    estimator = load(models[0]) if models else TabSenseClassifier(exclude=split_list(exclude, file.names))
     target = target or estimator.model_.target
-    inputs = estimator.model_.inputs if models else ()
-    if target in names or did_you_mean(target, set(names).difference(inputs)):
-        target = names[positions_of([target], names)[0]]
-    else:
+    if not has_column(file, target, estimator.model_.inputs if models else ()):
         say(f"{table} has no column {target!r}, so no row counts as labelled. The column is added.")
-        frame[target] = None
+        file = with_blank_column(file, target)
+    y = LabelColumn.of(file, target)
 
-    chosen = estimator.suggest(frame.drop(columns=target), read_labels(frame, target), n_rows)
-    write_table(frame.take(np.r_[chosen, np.delete(np.arange(len(frame)), chosen)]), output)
+    chosen = estimator.suggest(file.without(y.name), y, n_rows)
+    write_file_table(file.take(np.r_[chosen, np.delete(np.arange(len(file.rows)), chosen)]), output)
     numbers = ", ".join(str(row + 1) for row in chosen[:_N_ROWS_NAMED])
     more = " and more" if len(chosen) > _N_ROWS_NAMED else ""
     say(f"Wrote {output}: all of {table}, with these rows moved to the top: {numbers}{more}.")
-    say(f"Fill in {target!r} for the first {counted(len(chosen), 'row')}, then fit on {output}.")
+    say(f"Fill in {y.name!r} for the first {counted(len(chosen), 'row')}, then fit on {output}.")

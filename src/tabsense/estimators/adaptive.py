@@ -1,35 +1,51 @@
 """The fit that the classifier and the regressor share."""
 
-import warnings
-from collections.abc import Iterable, Mapping
-from numbers import Integral, Real
-from typing import Any
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
 
-from msgspec.structs import replace
+import numpy as np
 from numpy.typing import NDArray
+from sklearn.utils.validation import check_is_fitted
 
-from tabsense.errors import SettingError, TabSenseWarning
-from tabsense.estimators.base import ModelEstimator, draw_seed
-from tabsense.learn.fit import FitOptions, learn
-from tabsense.learn.training_set import candidate_bands, prepare
-from tabsense.learn.trees.portfolio import MAX_LEAVES
+from tabsense.errors import SettingError
+from tabsense.estimators.base import ModelEstimator
+from tabsense.estimators.question import make_question
+from tabsense.estimators.settings import fit_options, provenance_of
+from tabsense.learn.build import build_model
+from tabsense.learn.inputs import Inputs
+from tabsense.learn.options import FitOptions
+from tabsense.learn.prepare import PreparedTable, prepare_table
+from tabsense.learn.training_set import TrainingSet, make_training_set
 from tabsense.learn.validation.cross_validation import HeldOut, cross_validate
-from tabsense.learn.validation.diagnostics import giveaways, prior_score
-from tabsense.model.parts import Model
-from tabsense.model.scoring.scorer import count_threads
-from tabsense.prior.consult import consult
-from tabsense.prior.parts import Question
-from tabsense.table.columns import Table
+from tabsense.llm.replies import DIVIDER
+from tabsense.model.validation import Validation
+from tabsense.prior.consult import PriorSource, prior_source
+from tabsense.table.target.read import Target
+from tabsense.table.target.rows import Rows, read_weights
 
 
-class AdaptiveEstimator(ModelEstimator):
-    """A scorecard from the prior and the labels, with trees once the labels bear them."""
+@dataclass
+class _PendingValidation:
+    """Cross-validation takes several refits, so by default it waits until its result is asked for."""
+
+    training: TrainingSet
+    options: FitOptions
+
+    @cached_property
+    def held_out(self) -> HeldOut | None:
+        return cross_validate(self.training, self.options)
+
+
+class AdaptiveEstimator(ModelEstimator, ABC):
+    """A scorecard from the prior and the labels, with trees once there are labels enough."""
 
     task: str | None
     descriptions: Mapping[str, str] | None
     llm: str
     base_url: str | None
-    exclude: Iterable[str] | None
     trees: bool
     max_leaves: int | None
     time_budget: float | None
@@ -37,54 +53,167 @@ class AdaptiveEstimator(ModelEstimator):
     n_jobs: int | None
     random_state: Any
 
-    held_out_: HeldOut | None
+    _validated: HeldOut | None = None
+    _pending: _PendingValidation | None = None
 
-    def _learn(
-        self,
-        table: Table,
-        question: Question,
-        labels: NDArray,
-        weights: NDArray,
-        shares: NDArray | None = None,
-    ) -> Model:
-        effort = self._effort()
-        n_labelled = int((weights > 0).sum())
-        bands = candidate_bands(table, n_labelled, question.is_regression)
-        prior = consult(table, bands, question, self.llm, self.base_url)
-        n_outputs = 1 if question.is_regression else len(question.classes)
-        lesson = prepare(table, bands, prior, labels, weights, n_outputs)
-        model = learn(lesson, effort, shares)
-        is_checkable = not prior.consultation.saw_labels
-        self.held_out_ = cross_validate(lesson, effort) if self.validate and is_checkable else None
-        record = replace(
-            model.record,
-            task=question.task,
-            descriptions=dict(question.descriptions),
-            n_labelled=n_labelled,
-            consultation=prior.consultation,
-            prior_score=prior_score(lesson) if is_checkable else None,
-            giveaways=giveaways(lesson),
-            validation=self.held_out_.validation() if self.held_out_ else None,
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Learn from every row of ``X``, labelled or not.
+
+        Parameters
+        ----------
+        X : table or PreparedTable
+            A pandas or polars frame, an Arrow table, a 2-D array, or the result of ``prepare``.
+        y : array-like
+            A label for each row. None, NaN and words such as "?" or "tbd" mark an unlabelled row.
+        sample_weight : array-like, optional
+            How much each label counts. A weight of 0 makes a row unlabelled.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> from tabsense import TabSenseClassifier
+        >>> X = [[2], [5], [20], [40], [60]]
+        >>> TabSenseClassifier().fit(X, ["yes", "Y", "?", "no", "no"]).classes_.tolist()
+        ['no', 'yes']
+        """
+        options = fit_options(self.trees, self.max_leaves, self.time_budget, self.n_jobs, self.random_state)
+        inputs = self._read(X)
+        target = self._read_target(y, inputs.rows)
+        weights = read_weights(sample_weight, inputs.rows, target.is_labelled)
+        self._check_labels(target, weights > 0)
+        base_rate = self._base_rate(target)
+        prepared = self._prepare(X, inputs, target, int(np.count_nonzero(weights)))
+        training = make_training_set(prepared, target, weights)
+        model, self._validated = build_model(
+            training, options, provenance_of(self), validate=self.validate, base_rate=base_rate
         )
-        for name in record.giveaways:
-            message = (
-                f"The column {name!r} alone gives the labels away. If it is known only after the outcome, "
-                "exclude it."
-            )
-            warnings.warn(message, TabSenseWarning, stacklevel=3)
-        return replace(model, target=question.target, record=record)
+        self._pending = None if self.validate else _PendingValidation(training, options)
+        self._adopt(model)
+        return self
 
-    def _effort(self) -> FitOptions:
-        if not (self.time_budget is None or (isinstance(self.time_budget, Real) and self.time_budget > 0)):
-            raise SettingError(f"time_budget must be a number of seconds above 0, not {self.time_budget!r}.")
-        if not (self.n_jobs is None or (isinstance(self.n_jobs, Integral) and self.n_jobs != 0)):
-            raise SettingError(f"n_jobs must be a whole number other than 0, not {self.n_jobs!r}.")
-        if self.trees not in (True, False):
-            raise SettingError(f"trees must be True or False, not {self.trees!r}.")
-        max_leaves = MAX_LEAVES if self.max_leaves is None else self.max_leaves
-        if not (isinstance(max_leaves, Integral) and 0 < int(max_leaves) <= MAX_LEAVES):
+    def prepare(self, X: Any, y: Any = None) -> PreparedTable:
+        """Do the part of a fit that needs no label, so that refits with new labels skip it.
+
+        This types the columns, cuts them into bands and asks the language model.
+
+        Parameters
+        ----------
+        X : table
+            Every row, labelled or not.
+        y : array-like, optional
+            The labels so far. They give only the target's name, its classes and the number of labels.
+
+        Returns
+        -------
+        PreparedTable
+            Pass it to ``fit`` in place of ``X``. The model is the same as from ``X``.
+
+        Examples
+        --------
+        >>> from tabsense import TabSenseClassifier
+        >>> model = TabSenseClassifier(classes=["no", "yes"])
+        >>> table = model.prepare([[2], [5], [40], [60]])
+        >>> model.fit(table, ["yes", None, None, "no"]).model_.record.n_labelled
+        2
+        >>> model.fit(table, ["yes", "yes", None, "no"]).model_.record.n_labelled
+        3
+        """
+        inputs = self._read(X)
+        target = self._target_to_ask_about(y, inputs.rows)
+        return self._prepare(X, inputs, target, int(target.is_labelled.sum()))
+
+    def prompt(self, X: Any, y: Any = None) -> str:
+        """Write the request for rules, to paste into any chat.
+
+        Save the answer in a file, and fit with ``llm="replies:FILE"``. The request holds the task, the
+        columns' names, descriptions and summaries, and no row.
+
+        Parameters
+        ----------
+        X : table
+            Every row, labelled or not.
+        y : array-like, optional
+            It gives only the target's name and its classes.
+
+        Returns
+        -------
+        str
+            What ``llm="openai:MODEL"`` would send. A table of more than 40 columns gives several requests,
+            divided by lines of "=====".
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> from tabsense import TabSenseClassifier
+        >>> model = TabSenseClassifier("Will this customer leave?", classes=["no", "yes"])
+        >>> "Task: Will this customer leave?" in model.prompt(pd.DataFrame({"tenure": [2, 5, 40, 60]}))
+        True
+        """
+        from tabsense.prior.written import request_texts
+
+        if not (isinstance(self.task, str) and self.task.strip()):
             raise SettingError(
-                f"max_leaves must be a whole number from 1 to {MAX_LEAVES:,}, not {max_leaves!r}."
+                'Give `task=`: the question that the label answers, such as "Will they leave?".'
             )
-        n_threads, seed = count_threads(self.n_jobs), draw_seed(self.random_state)
-        return FitOptions(self.trees, self.time_budget, int(max_leaves), n_threads, seed)
+        inputs = self._read(X)
+        target = self._target_to_ask_about(y, inputs.rows)
+        question = make_question(self.task, self.descriptions, inputs, target)
+        return f"\n{DIVIDER}\n".join(request_texts(inputs.table, question))
+
+    @property
+    def validation_(self) -> Validation | None:
+        """The cross-validated score: ``metric``, ``score``, ``low``, ``high`` and ``split``.
+
+        Without ``validate=True`` it is worked out on first use, and is not saved with the model. It is None
+        when the labels are too few.
+        """
+        held_out = self.held_out_
+        return self.model_.record.validation or (held_out.validation() if held_out else None)
+
+    @property
+    def held_out_(self) -> HeldOut | None:
+        """The predictions behind ``validation_``. A loaded model has none."""
+        check_is_fitted(self)
+        return self._held_out()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle must not carry the training table."""
+        return {name: value for name, value in super().__getstate__().items() if name != "_pending"}
+
+    @abstractmethod
+    def _read_target(self, y: Any, rows: Rows) -> Target: ...
+
+    @abstractmethod
+    def _check_labels(self, target: Target, is_labelled: NDArray) -> None:
+        """Fail, before any request is sent, if these labels cannot support a fit."""
+
+    def _base_rate(self, target: Target) -> NDArray | None:
+        return None
+
+    @property
+    def _source(self) -> PriorSource:
+        return prior_source(self.llm, self.task, self.base_url)
+
+    def _held_out(self) -> HeldOut | None:
+        return self._pending.held_out if self._pending else self._validated
+
+    def _read(self, X: Any) -> Inputs:
+        if not isinstance(X, PreparedTable):
+            return super()._read(X)
+        if X.inputs.choices != self._column_choices():
+            raise SettingError("The table was prepared with another choice of columns. Prepare it again.")
+        return X.inputs
+
+    def _target_to_ask_about(self, y: Any, rows: Rows) -> Target:
+        target = self._read_target(np.full(rows.count, np.nan) if y is None else y, rows)
+        target.require_classes()
+        return target
+
+    def _prepare(self, X: Any, inputs: Inputs, target: Target, n_labelled: int) -> PreparedTable:
+        question = make_question(self.task, self.descriptions, inputs, target)
+        if isinstance(X, PreparedTable):
+            return X.suited_to(question, self._source, n_labelled)
+        return prepare_table(inputs, question, self._source, n_labelled)

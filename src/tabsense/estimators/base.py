@@ -1,74 +1,72 @@
-"""What every estimator does with its fitted model."""
+"""What every estimator does with its fitted model.
 
-from collections.abc import Callable, Iterable, Mapping
+Whatever only a fit, a report or an export needs is imported in the method that needs it, so that loading a
+model and scoring with it stay light.
+"""
+
+from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
-import msgspec
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from tabsense.errors import LabelError, TableError
-from tabsense.estimators.labels import one_per_row, read_weights
+from tabsense.errors import LabelError
+from tabsense.estimators.settings import NEVER_SAVED
 from tabsense.files import PathLike, write_file
+from tabsense.learn.inputs import ColumnChoices, Inputs, read_inputs
 from tabsense.model.parts import Model
 from tabsense.model.scoring.explain import explanation_frame, rules_frame
 from tabsense.model.scoring.scorer import Scorer, most_probable
 from tabsense.model.store import save_model
 from tabsense.table.columns import Table
-from tabsense.table.encode import column_names
-from tabsense.table.infer import infer_table
+from tabsense.table.target.read import UNLABELLED, read_labels
+from tabsense.table.target.rows import Rows, read_weights
 
-# An address can hold a password, and a stranger's file must not choose where a refit sends its requests.
-_NEVER_SAVED = ("base_url",)
+if TYPE_CHECKING:
+    from tabsense.learn.validation.cross_validation import HeldOut
 
 
 class TableEstimator(BaseEstimator):
     """Takes tables with text, dates and blanks in them."""
+
+    exclude: Iterable[str] | None
+    include: Iterable[str] | None
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
 
-    def _read(self, X: Any, exclude: Iterable[str] | str | None) -> Table:
-        """Type the training table, and note its columns as scikit-learn asks."""
-        table = infer_table(
-            X, exclude=[exclude] if isinstance(exclude, str) else list(() if exclude is None else exclude)
-        )
-        n_inputs = len(table.columns) + len(table.left_out)
-        if not table.n_rows:
-            raise TableError("The table has no rows.")
-        if not n_inputs:
-            shape = (table.n_rows, 0)
-            raise TableError(f"The table has 0 feature(s) (shape={shape}) while a minimum of 1 is required.")
-        return table
+    def _column_choices(self) -> ColumnChoices:
+        return ColumnChoices.of(self.exclude, self.include)
 
-    def _note_inputs(self, inputs: tuple[str, ...], are_named: bool) -> None:
-        self.n_features_in_ = len(inputs)
+    def _read(self, X: Any) -> Inputs:
+        return read_inputs(X, self._column_choices())
+
+    def _note_inputs(self, names: tuple[str, ...], are_named: bool) -> None:
+        self.n_features_in_ = len(names)
         self.__dict__.pop("feature_names_in_", None)
         if are_named:
-            self.feature_names_in_ = np.array(inputs, dtype=object)
+            self.feature_names_in_ = np.array(names, dtype=object)
 
 
 class ModelEstimator(TableEstimator):
-    """An estimator whose whole fitted state is ``model_``."""
+    """An estimator that scores with ``model_`` alone."""
 
     model_: Model
 
     @classmethod
-    def from_model(cls, model: Model) -> Self:
+    def _from_model(cls, model: Model) -> Self:
         estimator = cls()
-        known = estimator.get_params().keys() - set(_NEVER_SAVED)
+        known = estimator.get_params().keys() - NEVER_SAVED - {"n_jobs"}  # this machine has its own cores
         estimator.set_params(
             **{name: value for name, value in model.record.settings.items() if name in known}
         )
-        if hasattr(estimator, "n_jobs"):
-            estimator.n_jobs = None  # the saving machine's cores are not this one's
         estimator._adopt(model)
         return estimator
 
@@ -85,32 +83,90 @@ class ModelEstimator(TableEstimator):
         return dict(self.model_.record.left_out)
 
     def explain(self, X: Any) -> pd.DataFrame:
-        """Each row's score term by term, with the columns row, term, class and points."""
+        """Take each row's score apart, term by term.
+
+        Parameters
+        ----------
+        X : table
+            The rows to explain.
+
+        Returns
+        -------
+        DataFrame
+            One line for each row, term and class, with the columns row, term, class and points. A row's
+            lines add up to its score.
+
+        Examples
+        --------
+        >>> from tabsense import TabSenseClassifier
+        >>> model = TabSenseClassifier().fit([[2], [5], [40], [60]], ["yes", "yes", "no", "no"])
+        >>> model.explain([[3]])["term"].tolist()[0]
+        '(every row)'
+        """
         table = self._encode(X)
         return explanation_frame(self._scorer, table)
 
     def to_sql(self, table: str = "data", dialect: str = "duckdb", *, prefix: str = "") -> str:
-        """One SELECT that gives the columns of ``table``, then prediction and p_<class> for each class.
+        """Write the model as one SQL query.
 
-        ``dialect`` is duckdb, sqlite, postgres, spark, bigquery or snowflake. ``prefix`` goes before the new
-        columns' names.
+        Parameters
+        ----------
+        table : str
+            The table or view to score, such as "sales.customers".
+        dialect : {"duckdb", "sqlite", "postgres", "spark", "bigquery", "snowflake"}
+            The engine that will run the query.
+        prefix : str
+            Goes before the names of the new columns.
+
+        Returns
+        -------
+        str
+            A SELECT that gives the columns of ``table``, then prediction, then p_<class> for each class.
+
+        Examples
+        --------
+        >>> from tabsense import TabSenseClassifier
+        >>> model = TabSenseClassifier().fit([[2], [5], [40], [60]], ["yes", "yes", "no", "no"])
+        >>> '"p_yes"' in model.to_sql("customers", "postgres")
+        True
         """
-        from tabsense.model.sql.export import to_sql  # few programs need sqlglot, which is slow to import
+        from tabsense.model.sql.export import to_sql
 
         check_is_fitted(self)
         return to_sql(self.model_, table, dialect, prefix)
 
     def suggest(self, X: Any, y: Any = None, n: int = 10) -> NDArray:
-        """The positions of the ``n`` unlabelled rows of ``X`` that are most worth labelling, best first.
+        """Choose the unlabelled rows that are most worth labelling.
 
-        ``y`` holds the labels so far, as in ``fit``. Before any fit, the choice rests on the columns alone.
+        Before any fit, the choice rests on the columns alone.
+
+        Parameters
+        ----------
+        X : table
+            Every row, labelled or not.
+        y : array-like, optional
+            The labels so far, as in ``fit``.
+        n : int
+            How many rows to choose, up to 1,000.
+
+        Returns
+        -------
+        ndarray of int
+            Positions in ``X``, in the order in which to label them.
+
+        Examples
+        --------
+        >>> from tabsense import TabSenseClassifier
+        >>> rows = TabSenseClassifier().suggest([[2], [5], [40], [60]], ["yes", None, None, "no"], n=2)
+        >>> sorted(rows.tolist())
+        [1, 2]
         """
         from tabsense.learn.suggest import suggest_rows
 
         scorer = self._scorer if self.__sklearn_is_fitted__() else None
-        table = scorer.encode(X) if scorer else self._read(X, getattr(self, "exclude", None))
+        table = scorer.encode(X) if scorer else self._read(X).table
         if y is not None:
-            return suggest_rows(table, one_per_row(y, table.n_rows)[1], n, scorer)
+            return suggest_rows(table, read_labels(y, Rows.of(X, table.n_rows)).is_given, n, scorer)
         if scorer and scorer.model.record.n_labelled and scorer.model.record.n_rows == table.n_rows:
             raise LabelError("Pass y too, as in fit, so that no labelled row is suggested again.")
         return suggest_rows(table, np.zeros(table.n_rows, bool), n, scorer)
@@ -118,23 +174,53 @@ class ModelEstimator(TableEstimator):
     def report(
         self, X: Any, y: Any, path: PathLike | None = None, *, group: Any = None, sample_weight: Any = None
     ) -> str:
-        """One offline HTML page about the model, also written to ``path`` if that is given.
+        """Describe the model in one offline HTML page.
 
-        ``X``, ``y`` and ``sample_weight`` are those of the fit. ``group``, a column's name or a value for
-        every row, adds scores and error rates by group. The page's tests need a fit with ``validate=True``.
+        Parameters
+        ----------
+        X, y : table and array-like
+            Those of the fit.
+        path : str or Path, optional
+            Where to write the page.
+        group : str or array-like, optional
+            A column's name, or a value for every row. Adds scores and error rates by group.
+        sample_weight : array-like, optional
+            That of the fit.
+
+        Returns
+        -------
+        str
+            The page.
+
+        Examples
+        --------
+        >>> from tabsense import TabSenseClassifier
+        >>> X, y = [[2], [5], [40], [60]], ["yes", "yes", "no", "no"]
+        >>> "The scorecard" in TabSenseClassifier().fit(X, y).report(X, y)
+        True
         """
         from tabsense.estimators.evidence import gather_evidence
-        from tabsense.report.model.page import model_page  # brings in Matplotlib
+        from tabsense.report.model.page import model_page
 
         check_is_fitted(self)
-        held = getattr(self, "held_out_", None)
-        page = model_page(gather_evidence(self._scorer, held, X, y, sample_weight, group))
+        page = model_page(gather_evidence(self._scorer, self._held_out(), X, y, sample_weight, group))
         if path is not None:
             write_file(path, page)
         return page
 
     def save(self, path: PathLike) -> None:
-        """Write the model as versioned JSON. An earlier file stays whole until the new one is complete."""
+        """Write the model as versioned JSON, which ``load`` opens.
+
+        Parameters
+        ----------
+        path : str or Path
+            An earlier file there stays whole until the new one is complete.
+
+        Examples
+        --------
+        >>> from tabsense import TabSenseClassifier
+        >>> TabSenseClassifier().fit([[2], [5], [40], [60]], ["yes", "yes", "no", "no"]).save("model.json")
+        """
         check_is_fitted(self)
         save_model(self.model_, path)
 
@@ -155,28 +241,13 @@ class ModelEstimator(TableEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "model_")
 
+    def _held_out(self) -> "HeldOut | None":
+        return None
+
     def _encode(self, X: Any) -> Table:
         if not self.__sklearn_is_fitted__():  # the full check would be a tenth of a single row's time
             check_is_fitted(self)
         return self._scorer.encode(X)
-
-    def _finish(self, model: Model, X: Any, table: Table) -> None:
-        """Keep a newly fitted model, adding what the estimator knows of its inputs and settings."""
-        names = column_names(X)
-        settings = {name: value for name, value in self.get_params().items() if name not in _NEVER_SAVED}
-        record = msgspec.structs.replace(
-            model.record, n_rows=table.n_rows, left_out=dict(table.left_out), settings=_as_json(settings)
-        )
-        model = msgspec.structs.replace(
-            model,
-            estimator=next(
-                kind for kind in type(self).__mro__ if kind.__module__.startswith("tabsense.")
-            ).__name__,
-            inputs=input_names(X, table),
-            named_inputs=names is not None,
-            record=record,
-        )
-        self._adopt(model)
 
     def _adopt(self, model: Model) -> None:
         self.model_ = model
@@ -190,40 +261,79 @@ class ModelEstimator(TableEstimator):
 
 class ModelClassifier(ClassifierMixin, ModelEstimator):
     def predict_proba(self, X: Any) -> NDArray:
-        """Rows by classes, in the order of ``classes_``."""
+        """Give each row's probability of each class.
+
+        Parameters
+        ----------
+        X : table
+            The rows to score. A frame's columns are found by name.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            Its columns follow ``classes_``.
+
+        Examples
+        --------
+        >>> from tabsense import TabSenseClassifier
+        >>> model = TabSenseClassifier().fit([[2], [5], [40], [60]], ["yes", "yes", "no", "no"])
+        >>> model.predict_proba([[3], [50]]).argmax(axis=1).tolist()
+        [1, 0]
+        """
         table = self._encode(X)
         return self._scorer.probabilities(table)
 
     def predict(self, X: Any) -> NDArray:
-        """Each row's most probable class."""
+        """Give each row's most probable class.
+
+        Parameters
+        ----------
+        X : table
+            The rows to score.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            Classes, with the type that they had in ``y``.
+
+        Examples
+        --------
+        >>> from tabsense import TabSenseClassifier
+        >>> model = TabSenseClassifier().fit([[2], [5], [40], [60]], ["yes", "yes", "no", "no"])
+        >>> model.predict([[3], [50]]).tolist()
+        ['yes', 'no']
+        """
         best = most_probable(self.predict_proba(X))
         return self.classes_[best]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Accuracy on the labelled rows."""
-        predicted = self.predict(X)
-        labels, is_given = one_per_row(y, len(predicted))
-        weights = read_weights(sample_weight, is_given)[is_given]
-        return float(np.average(predicted[is_given] == labels[is_given], weights=weights))
+        """Give the accuracy on the labelled rows.
 
+        Parameters
+        ----------
+        X : table
+            The rows to score.
+        y : array-like
+            Their labels, read as in ``fit``. A class that the model does not know counts as an error.
+        sample_weight : array-like, optional
+            How much each row counts.
 
-def input_names(X: Any, table: Table) -> tuple[str, ...]:
-    n_inputs = len(table.columns) + len(table.left_out)
-    return column_names(X) or tuple(f"x{position}" for position in range(n_inputs))
+        Returns
+        -------
+        float
+            The share of labelled rows that are predicted rightly.
 
-
-def draw_seed(random_state: Any) -> int:
-    return int(check_random_state(random_state).randint(2**31 - 1))
-
-
-def _as_json(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """The settings that JSON gives back as they were."""
-
-    def plain(value: Any) -> Any:
-        return value.tolist() if hasattr(value, "tolist") else None
-
-    kept = {}
-    for name, value in settings.items():
-        if not isinstance(value, Mapping) or all(isinstance(key, str) for key in value):
-            kept[name] = msgspec.json.decode(msgspec.json.encode(value, enc_hook=plain))
-    return kept
+        Examples
+        --------
+        >>> from tabsense import TabSenseClassifier
+        >>> model = TabSenseClassifier().fit([[2], [5], [40], [60]], ["yes", "yes", "no", "no"])
+        >>> model.score([[3], [50], [9]], ["Yes", "yes", None])
+        0.5
+        """
+        predicted = most_probable(self.predict_proba(X))
+        rows, classes = Rows.of(X, len(predicted)), self.model_.classes
+        codes = read_labels(y, rows, declared=classes).codes(classes)
+        if (codes == UNLABELLED).all():
+            raise LabelError("No row is labelled, so there is nothing to score against.")
+        weights = read_weights(sample_weight, rows, codes != UNLABELLED)
+        return float(np.average(predicted == codes, weights=weights))

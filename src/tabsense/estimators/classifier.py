@@ -1,17 +1,18 @@
 """The classifier for any number of labels."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-from msgspec.structs import replace
+from numpy.typing import NDArray
 
-from tabsense.errors import LabelError
+from tabsense.errors import LabelError, SettingError
 from tabsense.estimators.adaptive import AdaptiveEstimator
 from tabsense.estimators.base import ModelClassifier
-from tabsense.estimators.labels import UNLABELLED, read_base_rate, read_classes, read_weights
-from tabsense.estimators.question import make_question
-from tabsense.prior.consult import source_of
+from tabsense.model.parts import Label
+from tabsense.table.target.read import Target, read_target
+from tabsense.table.target.rows import Rows
+from tabsense.table.target.spelling import class_key
 
 
 class TabSenseClassifier(ModelClassifier, AdaptiveEstimator):
@@ -23,8 +24,8 @@ class TabSenseClassifier(ModelClassifier, AdaptiveEstimator):
         The question that the label answers. Without it no language model is asked.
     descriptions : dict, optional
         What each column means, by name.
-    llm : str
-        "local", "local:NAME_OR_FOLDER", "openai:MODEL", "replies:FILE" or "none".
+    llm : str, default "local"
+        Where the rules come from: "local", "local:NAME_OR_FOLDER", "openai:MODEL", "replies:FILE" or "none".
     base_url : str, optional
         The endpoint's address for "openai:MODEL"; by default OPENAI_BASE_URL.
     classes : list, optional
@@ -34,18 +35,46 @@ class TabSenseClassifier(ModelClassifier, AdaptiveEstimator):
         ``classes_[1]``.
     exclude : list of str, optional
         Columns to keep out of both the request and the model.
-    trees : bool
+    include : list of str, optional
+        Columns to use even if they look like identifiers.
+    trees : bool, default True
         False keeps the model a pure scorecard.
     max_leaves : int, optional
         A limit on the leaves of all the trees together, which bounds the size of the file and of the SQL.
     time_budget : float, optional
         Seconds for learning, after the language model has answered. The trees stop early to meet it.
-    validate : bool
-        Also cross-validate, into ``model_.record.validation`` and ``held_out_``.
+    validate : bool, default False
+        Cross-validate during ``fit``, so that the score is saved with the model.
     n_jobs : int, optional
         Threads; all cores by default.
-    random_state : int, RandomState or None
+    random_state : int, RandomState or None, default 0
         Seeds the trees and the folds.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The classes, sorted.
+    validation_ : Validation or None
+        The cross-validated score: ``metric``, ``score``, ``low``, ``high`` and ``split``.
+    rules_ : DataFrame
+        The rules, with the columns rule, class, points, coverage and origin; the most influential first.
+    left_out_ : dict
+        The columns that the model does not use, each with the reason.
+    model_ : Model
+        The fitted model as plain data, which ``save`` writes.
+    n_features_in_ : int
+        The number of columns given to ``fit``.
+    feature_names_in_ : ndarray of str
+        Their names, if ``X`` was a frame.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from tabsense import TabSenseClassifier
+    >>> X = pd.DataFrame({"tenure": [1, 3, 4, 9, 30, 41, 55, 58]})
+    >>> model = TabSenseClassifier().fit(X, ["yes", "yes", None, None, None, "no", None, "no"])
+    >>> model.predict(pd.DataFrame({"tenure": [2, 50]})).tolist()
+    ['yes', 'no']
     """
 
     def __init__(
@@ -58,6 +87,7 @@ class TabSenseClassifier(ModelClassifier, AdaptiveEstimator):
         classes: Iterable[Any] | None = None,
         base_rate: float | Mapping[Any, float] | None = None,
         exclude: Iterable[str] | None = None,
+        include: Iterable[str] | None = None,
         trees: bool = True,
         max_leaves: int | None = None,
         time_budget: float | None = None,
@@ -72,6 +102,7 @@ class TabSenseClassifier(ModelClassifier, AdaptiveEstimator):
         self.classes = classes
         self.base_rate = base_rate
         self.exclude = exclude
+        self.include = include
         self.trees = trees
         self.max_leaves = max_leaves
         self.time_budget = time_budget
@@ -79,32 +110,37 @@ class TabSenseClassifier(ModelClassifier, AdaptiveEstimator):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Learn from every row of ``X``. None or NaN in ``y`` marks an unlabelled one."""
-        table = self._read(X, self.exclude)
-        classes = read_classes(y, table.n_rows, self.classes)
-        weights = read_weights(sample_weight, classes.codes != UNLABELLED)
-        counts = np.bincount(classes.codes[weights > 0], minlength=len(classes.labels))
-        is_written = source_of(self.llm, self.task).kind in ("openai", "replies")
-        if len(classes.labels) < 2 or (np.count_nonzero(counts) < 2 and not is_written):
-            raise LabelError(
-                _too_few([c for c, n in zip(classes.labels, counts, strict=True) if n], is_written)
-            )
-        shares = None if self.base_rate is None else read_base_rate(self.base_rate, classes.labels)
+    def _read_target(self, y: Any, rows: Rows) -> Target:
+        return read_target(y, rows, "classification", self.classes)
 
-        question = make_question(self.task, self.descriptions, table, y, classes.labels)
-        model = self._learn(table, question, classes.codes, weights, shares)
-        record = replace(model.record, label_counts=tuple(counts.tolist()))
-        self._finish(replace(model, classes=classes.labels, record=record), X, table)
-        return self
+    def _check_labels(self, target: Target, is_labelled: NDArray) -> None:
+        labelled = [label for label, n in zip(target.classes, target.counts(is_labelled), strict=True) if n]
+        source = self._source
+        if len(labelled) >= 2 or (source.is_written and len(target.classes) >= 2):
+            return
+        found = f"Only one class, {labelled[0]!r}, is labelled." if labelled else "No row is labelled."
+        if source.is_written:
+            raise LabelError(f"{found} Label a row of each class, or name two or more with `classes=`.")
+        why = ", as the embedded model is too weak to go unchecked" if source.spec.kind == "local" else ""
+        raise LabelError(
+            f"{found} Label a row of at least two classes{why}. To start without labels, name the classes "
+            "with `classes=` and use a strong model's rules (see `prompt`)."
+        )
+
+    def _base_rate(self, target: Target) -> NDArray | None:
+        return None if self.base_rate is None else _read_base_rate(self.base_rate, target.classes)
 
 
-def _too_few(labelled: list[Any], is_written: bool) -> str:
-    found = f"Only one class, {labelled[0]!r}, is labelled." if labelled else "No row is labelled."
-    if is_written:
-        return f"{found} Label a row of each class, or name two or more classes with classes= (--classes)."
-    return (
-        f"{found} Label a row of at least two classes: the embedded model is too weak to go unchecked. "
-        "To start without labels, name the classes (--classes) and use a strong model's rules "
-        "(see `tabsense prompt`)."
-    )
+def _read_base_rate(base_rate: float | Mapping[Any, float], classes: tuple[Label, ...]) -> NDArray:
+    """Every class's share. One class may be left unnamed, and takes what remains."""
+    if not isinstance(base_rate, Mapping) and len(classes) > 2:
+        raise SettingError("With more than two classes, give `base_rate=` as a share for each class.")
+    stated = base_rate if isinstance(base_rate, Mapping) else {classes[1]: base_rate}
+    by_key = {class_key(label): label for label in classes}
+    given = {name if name in classes else by_key.get(class_key(name), name): stated[name] for name in stated}
+    for label in given.keys() - set(classes):
+        raise SettingError(f"The base rate names {label!r}, which is not among the classes {list(classes)}.")
+    shares = np.array([given.get(label, 1 - sum(given.values())) for label in classes], dtype=float)
+    if len(given) < len(classes) - 1 or not (shares > 0).all() or abs(shares.sum() - 1) > 0.011:
+        raise SettingError("Base rates are shares above 0 that add up to 1, such as 0.05 for 5%.")
+    return shares / shares.sum()

@@ -2,23 +2,21 @@
 
 from collections.abc import Iterable, Mapping
 from numbers import Integral, Real
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
-import numpy as np
-
-from tabsense.errors import LabelError, SettingError, TableError
-from tabsense.estimators.base import ModelClassifier, draw_seed
-from tabsense.estimators.labels import UNLABELLED, read_classes
+from tabsense.errors import LabelError, SettingError
+from tabsense.estimators.base import ModelClassifier
 from tabsense.estimators.question import make_question
-from tabsense.learn.featllm.scorecards import fit_scorecards
-from tabsense.learn.training_set import with_named_levels
+from tabsense.estimators.settings import draw_seed, provenance_of
 from tabsense.llm.spec import open_writer, parse_spec
-from tabsense.model.parts import Model, Record
-from tabsense.prior.featllm.ensemble import Recipe, ask_ensemble
+from tabsense.table.target.read import read_target
+
+if TYPE_CHECKING:
+    from tabsense.prior.featllm.ensemble import Recipe
 
 
 class FeatLLMClassifier(ModelClassifier):
-    """An ensemble of rule sets, each written by a language model that was shown some labelled rows.
+    r"""An ensemble of rule sets, each written by a language model that was shown some labelled rows.
 
     Unlike ``TabSenseClassifier``, this sends labelled rows to the language model. The defaults are the
     paper's.
@@ -33,8 +31,12 @@ class FeatLLMClassifier(ModelClassifier):
         "local", "local:NAME_OR_FOLDER", "openai:MODEL" or "replies:FILE".
     base_url : str, optional
         The endpoint's address for "openai:MODEL"; by default OPENAI_BASE_URL.
+    classes : list, optional
+        Every class, if some are spelt so alike that they would be merged or taken for slips.
     exclude : list of str, optional
-        Columns to keep out of both the requests and the model.
+        Columns to keep out of both the request and the model.
+    include : list of str, optional
+        Columns to use even if they look like identifiers.
     n_members : int
         Requests to make. From a file, at most this many replies are used.
     n_rules : int
@@ -52,6 +54,32 @@ class FeatLLMClassifier(ModelClassifier):
         descriptions are not sent; the model is not asked to reason about the columns first.
     random_state : int, RandomState or None
         Seeds the draws of rows and columns, and the folds.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The classes, sorted.
+    rules_ : DataFrame
+        The rules, with the columns rule, class, points, coverage and origin; the most influential first.
+    left_out_ : dict
+        The columns that the model does not use, each with the reason.
+    model_ : Model
+        The fitted model as plain data, which ``save`` writes.
+    n_features_in_ : int
+        The number of columns given to ``fit``.
+    feature_names_in_ : ndarray of str
+        Their names, if ``X`` was a frame.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> import pandas as pd
+    >>> from tabsense import FeatLLMClassifier
+    >>> _ = Path("reply.txt").write_text("Class yes:\n- tenure < 12\nClass no:\n- tenure >= 12")
+    >>> X = pd.DataFrame({"tenure": [2, 5, 40, 60]})
+    >>> model = FeatLLMClassifier(llm="replies:reply.txt").fit(X, ["yes", "yes", "no", "no"])
+    >>> model.predict(pd.DataFrame({"tenure": [3, 50]})).tolist()
+    ['yes', 'no']
     """
 
     def __init__(
@@ -61,7 +89,9 @@ class FeatLLMClassifier(ModelClassifier):
         *,
         llm: str = "local",
         base_url: str | None = None,
+        classes: Iterable[Any] | None = None,
         exclude: Iterable[str] | None = None,
+        include: Iterable[str] | None = None,
         n_members: int = 20,
         n_rules: int = 10,
         temperature: float | None = 0.5,
@@ -78,7 +108,9 @@ class FeatLLMClassifier(ModelClassifier):
         self.descriptions = descriptions
         self.llm = llm
         self.base_url = base_url
+        self.classes = classes
         self.exclude = exclude
+        self.include = include
         self.n_members = n_members
         self.n_rules = n_rules
         self.temperature = temperature
@@ -92,47 +124,52 @@ class FeatLLMClassifier(ModelClassifier):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Ask for rules and weigh them. None or NaN in ``y`` marks an unlabelled row, which is not sent."""
+        r"""Ask for rules, and weigh them by the labels.
+
+        Parameters
+        ----------
+        X : table
+            A pandas or polars frame, an Arrow table or a 2-D array.
+        y : array-like
+            A class for each row. None or NaN marks an unlabelled row, which is never sent.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> from pathlib import Path
+        >>> from tabsense import FeatLLMClassifier
+        >>> _ = Path("reply.txt").write_text("Class yes:\n- x0 < 12\nClass no:\n- x0 >= 12")
+        >>> model = FeatLLMClassifier(llm="replies:reply.txt").fit([[2], [5], [40]], ["yes", None, "no"])
+        >>> sorted(model.rules_["rule"])
+        ['x0 < 12', 'x0 >= 12']
+        """
+        from tabsense.learn.featllm.build import build_featllm
+
         recipe = self._recipe()
         writer = open_writer(parse_spec(self.llm), base_url=self.base_url)
         if writer.is_live and not (isinstance(self.task, str) and self.task.strip()):
             raise SettingError("FeatLLM needs a task: the question that the label answers, in words.")
-        table = self._read(X, self.exclude)
-        classes = read_classes(y, table.n_rows)
-        if len(classes.labels) < 2:
-            found = f"Only one class, {classes.labels[0]!r}, is" if classes.labels else "No row is"
-            raise LabelError(f"{found} labelled. Label a row of at least two classes.")
-        if not table.columns:
-            raise TableError(f"No column is left to write rules about: {dict(table.left_out)}.")
-
-        question = make_question(self.task, self.descriptions, table, y, classes.labels)
-        rows = np.flatnonzero(classes.codes != UNLABELLED)
-        labels = classes.codes[rows]
-        # Two streams, so that the folds are the same however many prompts were drawn.
-        for_prompts, for_folds = np.random.default_rng(draw_seed(self.random_state)).spawn(2)
-        prior = ask_ensemble(table, rows, labels, question, writer, recipe, for_prompts)
-        model = Model(
-            estimator=type(self).__name__,
-            target=question.target,
-            classes=classes.labels,
-            columns=tuple(with_named_levels(table.columns, prior).values()),
-            inputs=(),
-            named_inputs=False,
-            scorecards=fit_scorecards(
-                prior, table, rows, labels, len(classes.labels), for_folds, tune=self.use_tuning
-            ),
-            record=Record(
-                task=question.task,
-                descriptions=dict(question.descriptions),
-                n_labelled=len(rows),
-                label_counts=tuple(classes.counts.tolist()),
-                consultation=prior.consultation,
-            ),
+        inputs = self._read(X)
+        target = read_target(y, inputs.rows, "classification", self.classes)
+        labelled = [label for label, count in zip(target.classes, target.counts(), strict=True) if count]
+        if len(labelled) < max(2, len(target.classes)):
+            found = f"Only one class, {labelled[0]!r}, is" if len(labelled) == 1 else "Not every class is"
+            raise LabelError(
+                f"{found if labelled else 'No row is'} labelled. Label a row of each of two or more."
+            )
+        question = make_question(self.task, self.descriptions, inputs, target)
+        tune, seed = self.use_tuning, draw_seed(self.random_state)
+        self._adopt(
+            build_featllm(inputs, target, question, writer, recipe, provenance_of(self), tune=tune, seed=seed)
         )
-        self._finish(model, X, table)
         return self
 
-    def _recipe(self) -> Recipe:
+    def _recipe(self) -> "Recipe":
+        from tabsense.prior.featllm.ensemble import Recipe
+
         temperature = self.temperature
         if not (temperature is None or (isinstance(temperature, Real) and 0 <= temperature <= 2)):
             raise SettingError(f"temperature must be from 0 to 2, or None, not {temperature!r}.")

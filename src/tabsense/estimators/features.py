@@ -8,26 +8,60 @@ from numpy.typing import NDArray
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from tabsense.errors import LabelError, SettingError
-from tabsense.estimators.base import TableEstimator, input_names
-from tabsense.estimators.labels import one_per_row, read_classes
+from tabsense.errors import SettingError
+from tabsense.estimators.base import TableEstimator
 from tabsense.estimators.question import make_question
-from tabsense.learn.training_set import candidate_bands, with_named_levels
-from tabsense.prior.consult import consult, source_of
-from tabsense.prior.parts import Question
+from tabsense.learn.prepare import candidate_bands, resolution_for
+from tabsense.prior.consult import prior_source
 from tabsense.rules.evaluate import truth_matrix
 from tabsense.rules.text import to_text
-from tabsense.table.columns import Table
-from tabsense.table.encode import column_names, encode
-from tabsense.table.target import looks_like_regression
+from tabsense.table.encode import encode
+from tabsense.table.target.read import read_target
 
 
 class RuleFeatures(TransformerMixin, TableEstimator):
     """One column of zeros and ones for each of the language model's rules, named by the rule.
 
-    ``task``, ``descriptions``, ``llm``, ``base_url`` and ``exclude`` are as in ``TabSenseClassifier``. ``y``
-    only names the classes, or shows that the target is an amount; ``classes`` can do that instead, with
-    ``["low", "high"]`` for an amount. With no language model, the rules are each column's ranges and levels.
+    With no language model, the rules are each column's ranges and levels.
+
+    Parameters
+    ----------
+    task : str, optional
+        The question that the label answers. Without it no language model is asked.
+    descriptions : dict, optional
+        What each column means, by name.
+    llm : str, default "local"
+        Where the rules come from: "local", "local:NAME_OR_FOLDER", "openai:MODEL", "replies:FILE" or "none".
+    base_url : str, optional
+        The endpoint's address for "openai:MODEL"; by default OPENAI_BASE_URL.
+    classes : list, optional
+        The classes to ask about, in place of those in ``y``; ["low", "high"] for an amount.
+    exclude : list of str, optional
+        Columns to keep out of both the request and the model.
+    include : list of str, optional
+        Columns to use even if they look like identifiers.
+
+    Attributes
+    ----------
+    conditions_ : dict
+        Each rule, by its text.
+    columns_ : tuple of Column
+        The input columns, as they were typed.
+    n_features_in_ : int
+        The number of columns given to ``fit``.
+    feature_names_in_ : ndarray of str
+        Their names, if ``X`` was a frame.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from tabsense import RuleFeatures
+    >>> X = pd.DataFrame({"plan": ["Gold", "Basic", "Gold"]})
+    >>> RuleFeatures().set_output(transform="pandas").fit_transform(X)
+       plan is "Gold"  plan is "Basic"
+    0             1.0              0.0
+    1             0.0              1.0
+    2             1.0              0.0
     """
 
     def __init__(
@@ -39,6 +73,7 @@ class RuleFeatures(TransformerMixin, TableEstimator):
         base_url: str | None = None,
         classes: Iterable[Any] | None = None,
         exclude: Iterable[str] | None = None,
+        include: Iterable[str] | None = None,
     ) -> None:
         self.task = task
         self.descriptions = descriptions
@@ -46,38 +81,91 @@ class RuleFeatures(TransformerMixin, TableEstimator):
         self.base_url = base_url
         self.classes = classes
         self.exclude = exclude
+        self.include = include
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        table = self._read(X, self.exclude)
-        bands = candidate_bands(table, n_labelled=0)
-        columns, conditions = table.columns, [rule for column in bands.values() for rule in column.conditions]
-        if source_of(self.llm, self.task).kind != "none":
-            prior = consult(table, bands, self._question(table, y), self.llm, self.base_url)
-            columns = with_named_levels(columns, prior)
-            conditions = [rule.condition for rule_set in prior.rule_sets for rule in rule_set]
+        """Ask for the rules.
+
+        Parameters
+        ----------
+        X : table
+            A pandas or polars frame, an Arrow table or a 2-D array.
+        y : array-like, optional
+            It only names the classes, or shows that the target is an amount.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> from tabsense import RuleFeatures
+        >>> features = RuleFeatures().fit([["Gold"], ["Basic"], ["Gold"]])
+        >>> len(features.conditions_)
+        2
+        """
+        inputs, source = self._read(X), prior_source(self.llm, self.task, self.base_url)
+        bands = candidate_bands(inputs.table, resolution_for(inputs.table, 0, is_regression=False))
+        conditions = [rule for column in bands.values() for rule in column.conditions]
+        if source.spec.kind != "none":
+            target = read_target(y if self.classes is None else None, inputs.rows, classes=self.classes)
+            target.require_classes()
+            prior = source.consult(
+                inputs.table, bands, make_question(self.task, self.descriptions, inputs, target)
+            )
+            inputs, conditions = inputs.with_levels_of(prior), [rule.condition for rule in prior.rules]
+        columns = inputs.table.columns
         self.columns_ = tuple(columns.values())
         self.conditions_ = {to_text(condition, columns): condition for condition in conditions}
-        self._inputs = input_names(X, table)
-        self._note_inputs(self._inputs, column_names(X) is not None)
+        self._inputs = inputs.names
+        self._note_inputs(inputs.names, inputs.are_named)
         return self
 
     def transform(self, X: Any) -> NDArray:
+        """Test every rule on every row.
+
+        Parameters
+        ----------
+        X : table
+            The rows to test.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_rules)
+            1 where a rule holds, and 0 elsewhere.
+
+        Examples
+        --------
+        >>> from tabsense import RuleFeatures
+        >>> features = RuleFeatures().fit([["Gold"], ["Basic"], ["Gold"]])
+        >>> features.transform([["Basic"]]).tolist()
+        [[0.0, 1.0]]
+        """
         check_is_fitted(self)
         table = encode(X, self.columns_, inputs=self._inputs, owner=type(self).__name__)
         return truth_matrix(list(self.conditions_.values()), table).astype(float)
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray:
+        """Name the columns of ``transform``.
+
+        Parameters
+        ----------
+        input_features : array-like of str, optional
+            Only checked for its length, as scikit-learn asks.
+
+        Returns
+        -------
+        ndarray of str
+            The rules as text.
+
+        Examples
+        --------
+        >>> from tabsense import RuleFeatures
+        >>> features = RuleFeatures().fit([["Gold"], ["Basic"], ["Gold"]])
+        >>> features.get_feature_names_out().tolist()
+        ['x0 is "Gold"', 'x0 is "Basic"']
+        """
         check_is_fitted(self)
         if input_features is not None and len(input_features) != self.n_features_in_:
             raise SettingError(f"input_features should have length equal to {self.n_features_in_}.")
         return np.array(list(self.conditions_), dtype=object)
-
-    def _question(self, table: Table, y: Any) -> Question:
-        if self.classes is None and looks_like_regression(one_per_row(y, table.n_rows)[0].tolist())[0]:
-            return make_question(self.task, self.descriptions, table, y, None)
-        labels = read_classes(y if self.classes is None else None, table.n_rows, self.classes).labels
-        if len(labels) < 2:
-            raise LabelError(
-                "Rules need two or more classes. Label a row of each, or name them with classes=."
-            )
-        return make_question(self.task, self.descriptions, table, y, labels)

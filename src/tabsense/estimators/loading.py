@@ -12,9 +12,27 @@ _ESTIMATORS = {kind.__name__: kind for kind in (TabSenseClassifier, TabSenseRegr
 
 
 def load(path: PathLike) -> ModelEstimator:
-    """Open a file written by ``save`` or ``tabsense fit``. No language model, key or network is needed."""
+    """Open a saved model. No language model, key or network is needed.
+
+    Parameters
+    ----------
+    path : str or Path
+        A file written by ``save`` or by ``tabsense fit``.
+
+    Returns
+    -------
+    TabSenseClassifier, TabSenseRegressor or FeatLLMClassifier
+        The fitted estimator.
+
+    Examples
+    --------
+    >>> from tabsense import TabSenseClassifier, load
+    >>> TabSenseClassifier().fit([[2], [5], [40], [60]], ["yes", "yes", "no", "no"]).save("model.json")
+    >>> load("model.json").predict([[3]]).tolist()
+    ['yes']
+    """
     model = load_model(path)
     kind = _ESTIMATORS.get(model.estimator)
     if kind is None or (kind is TabSenseRegressor) != (model.response is not None):
         raise ModelFileError(f"{path} is damaged (it names the wrong estimator). Fit the model again.")
-    return kind.from_model(model)
+    return kind._from_model(model)

@@ -1,36 +1,30 @@
 """An estimator's task and descriptions as the question for a language model."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from tabsense.errors import SettingError, TabSenseWarning, did_you_mean
+from tabsense.learn.inputs import Inputs
 from tabsense.prior.parts import LOW_AND_HIGH, Question
-from tabsense.table.columns import Table
+from tabsense.table.target.read import Target
 
 
 def make_question(
-    task: str | None,
-    descriptions: Mapping[Any, str] | None,
-    table: Table,
-    y: Any,
-    classes: Sequence[Any] | None,
+    task: str | None, descriptions: Mapping[Any, str] | None, inputs: Inputs, target: Target
 ) -> Question:
-    """``y`` gives only its name. Without ``classes``, the target is an amount."""
-    names = [getattr(y, "name", None), *getattr(y, "columns", ())]
-    target = next((name for name in names if isinstance(name, str) and name), "target")
-    answers = LOW_AND_HIGH if classes is None else tuple(map(str, classes))
-    return Question(task or "", target, answers, _of_columns(descriptions, table, target), classes is None)
-
-
-def _of_columns(descriptions: Mapping[Any, str] | None, table: Table, target: str) -> dict[str, str]:
+    if not isinstance(task, str | None):
+        raise SettingError(f"`task=` must be a question in words, not {task!r}.")
     if not isinstance(descriptions, Mapping | None):
-        raise SettingError("descriptions must map column names to text.")
+        raise SettingError("`descriptions=` must map column names to text.")
     given = {str(name): str(text) for name, text in (descriptions or {}).items() if text}
+    columns = inputs.table.columns
     # A data dictionary may cover more than this table, so only a likely misspelling is worth a warning.
-    for name in sorted(given.keys() - {*table.columns, *table.left_out, target}):
-        if hint := did_you_mean(name, table.columns.keys() - given.keys()):
+    for name in sorted(given.keys() - {*inputs.names, target.name}):
+        if hint := did_you_mean(name, columns.keys() - given.keys()):
             warnings.warn(
                 f"A description names {name!r}, which is no column.{hint}", TabSenseWarning, stacklevel=4
             )
-    return {name: text for name, text in given.items() if name in table.columns}
+    described = {name: text for name, text in {**inputs.descriptions, **given}.items() if name in columns}
+    answers = LOW_AND_HIGH if target.is_regression else tuple(map(str, target.classes))
+    return Question(task or "", target.name, answers, described, target.is_regression)

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from scipy.linalg import cholesky, solve_triangular
 
 from tabsense.errors import LabelError, SettingError, TableError, TabSenseWarning
+from tabsense.learn.prepare import candidate_bands, resolution_for
 from tabsense.learn.scorecard.design import build_design
 from tabsense.learn.scorecard.hyperprior import Hyperparameters, spreads
-from tabsense.learn.training_set import candidate_bands
 from tabsense.model.parts import Model
 from tabsense.model.scoring.scorer import Scorer
 from tabsense.prior.parts import Prior, WeightedRule
@@ -38,12 +38,12 @@ def suggest_rows(table: Table, is_labelled: NDArray, n_rows: int, scorer: Scorer
     model = scorer.model if scorer else None
     design = build_design(
         table.take(order[:_N_CANDIDATES]),
-        candidate_bands(table, len(labelled)),
+        candidate_bands(table, resolution_for(table, len(labelled), is_regression=False)),
         _prior_of(model) if model else Prior(),
         model.n_outputs if model else 2,
     )
     sizes = spreads(
-        design, Hyperparameters(trust=float(design.opinion.any()), scale=1.0, bend=0.3, noise=1.0)
+        design, Hyperparameters(trust=float(design.prior_strengths.any()), scale=1.0, bend=0.3, noise=1.0)
     )
 
     def features(rows: NDArray) -> NDArray:
@@ -90,13 +90,13 @@ def _pick(offered: NDArray, audience: NDArray, noises: NDArray, weights: NDArray
 def _prior_of(model: Model) -> Prior:
     """A model keeps what its prior said of each rule, so no language model is asked again."""
     first = 1 if model.response else 0  # a regression's one output speaks for the class "high"
-    opinions = tuple(
+    rules = tuple(
         WeightedRule(term.condition, index, strength)
         for card in model.scorecards
         for term in card.terms
         for index, strength in enumerate(term.prior_strengths, first)
     )
-    return Prior((opinions,), is_questioned=model.record.consultation.llm.startswith("local"))
+    return Prior((rules,), is_questioned=model.record.consultation.llm.startswith("local"))
 
 
 def _check(table: Table, n_unlabelled: int, n_rows: int) -> None:

@@ -4,11 +4,11 @@ A model has one output for each class, or a single output for a regression. Ever
 value for each output.
 """
 
-from typing import Any, Literal
+from typing import Literal
 
 import msgspec
 
-from tabsense.prior.parts import Consultation
+from tabsense.model.record import Record
 from tabsense.rules.syntax import Condition
 from tabsense.table.columns import Column
 
@@ -63,35 +63,6 @@ class Response(_Part, frozen=True):
     link: Literal["identity", "log"]
     errors: tuple[float, ...]
     shift: float = 0.0
-
-
-class Validation(_Part, frozen=True):
-    """A cross-validated score on the labelled rows."""
-
-    metric: str  # "AUC" or "R-squared"
-    score: float
-    low: float  # a 90% interval
-    high: float
-    n_rows: int
-    n_folds: int
-
-
-class Record(_Part, frozen=True):
-    """How the model came about. Nothing here changes a score."""
-
-    task: str = ""
-    descriptions: dict[str, str] = {}
-    n_rows: int = 0
-    n_labelled: int = 0
-    label_counts: tuple[int, ...] = ()
-    left_out: dict[str, str] = {}  # column -> reason
-    consultation: Consultation = Consultation()
-    trust: float | None = None  # chance, given the labels, that the prior is of use
-    prior_score: float | None = None  # the prior's own AUC, or rank correlation, on the labelled rows
-    tree_share: float = 0.0
-    giveaways: tuple[str, ...] = ()  # columns that alone predict the target suspiciously well
-    validation: Validation | None = None
-    settings: dict[str, Any] = {}  # the estimator's parameters, secrets left out
 
 
 class Model(_Part, frozen=True):

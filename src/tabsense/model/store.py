@@ -10,7 +10,7 @@ from tabsense.model.checks import check_model
 from tabsense.model.parts import Model
 
 FORMAT = "tabsense-model"
-VERSION = 1
+VERSION = 2  # every field that is new since version 1 has a default, so those files open as they are
 MAX_BYTES = 256 * 2**20
 
 
@@ -45,9 +45,9 @@ def decode_model(content: bytes, name: str) -> Model:
         header = None
     if header is None or header.format != FORMAT:
         raise ModelFileError(f"{name} is not a whole tabsense model file. Make one with `tabsense fit`.")
-    if header.version != VERSION:
+    if not 1 <= header.version <= VERSION:
         raise ModelFileError(
-            f"{name} has format version {header.version}, and this tabsense reads version {VERSION}. "
+            f"{name} has format version {header.version}, and this tabsense reads up to version {VERSION}. "
             "Upgrade tabsense."
         )
     try:

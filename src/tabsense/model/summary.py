@@ -4,10 +4,7 @@ from collections import Counter
 from pathlib import PurePath
 
 from tabsense.model.parts import Model
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+from tabsense.words import counted
 
 
 def describe_data(model: Model) -> str:
@@ -78,11 +75,4 @@ def describe_trust(model: Model) -> str | None:
 
 
 def describe_validation(model: Model) -> str | None:
-    checked = model.record.validation
-    if checked is None:
-        return None
-    folds = f"in {checked.n_folds} folds" if checked.n_folds > 1 else "held out"
-    return (
-        f"Cross-validated {checked.metric} {checked.score:.2f} (90% interval {checked.low:.2f} to "
-        f"{checked.high:.2f}), on {counted(checked.n_rows, 'labelled row')} {folds}."
-    )
+    return model.record.validation and model.record.validation.describe()

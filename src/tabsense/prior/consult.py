@@ -1,30 +1,39 @@
 """Get a prior from whichever language model the user chose."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 
-from tabsense.errors import SettingError
 from tabsense.llm.spec import Spec, open_writer, parse_spec
 from tabsense.prior.parts import Prior, Question
-from tabsense.prior.questioned import question_model
-from tabsense.prior.written import ask_for_rules
 from tabsense.rules.bands import Bands
 from tabsense.table.columns import Table
 
 
-def source_of(llm: str, task: str | None) -> Spec:
+@dataclass(frozen=True)
+class PriorSource:
+    spec: Spec
+    base_url: str | None = field(default=None, repr=False)  # it may hold a password
+
+    @property
+    def is_written(self) -> bool:
+        """Whether it gives a strong model's or a person's rules, which need no label to check them."""
+        return self.spec.kind in ("openai", "replies")
+
+    def consult(self, table: Table, bands: Mapping[str, Bands], question: Question) -> Prior:
+        # Each import waits for its branch, so that scoring never loads the parser or the templates.
+        if self.is_written:
+            from tabsense.prior.written import ask_for_rules
+
+            return ask_for_rules(table, question, open_writer(self.spec, base_url=self.base_url))
+        if self.spec.kind == "local":
+            from tabsense.prior.questioned import question_model
+
+            return question_model(table, bands, question, self.spec)
+        return Prior()
+
+
+def prior_source(llm: str, task: str | None, base_url: str | None) -> PriorSource:
     """Without a task there is nothing to ask, though a file's rules still count."""
     spec = parse_spec(llm)
-    if not isinstance(task, str | None):
-        raise SettingError(f"task must be a question in words, not {task!r}.")
-    return spec if spec.kind == "replies" or (task and task.strip()) else Spec("none")
-
-
-def consult(
-    table: Table, bands: Mapping[str, Bands], question: Question, llm: str, base_url: str | None
-) -> Prior:
-    spec = source_of(llm, question.task)
-    if spec.kind == "none" or not table.columns:
-        return Prior()
-    if spec.kind == "local":
-        return question_model(table, bands, question, spec)
-    return ask_for_rules(table, question, open_writer(spec, base_url=base_url))
+    has_task = isinstance(task, str) and bool(task.strip())
+    return PriorSource(spec, base_url) if has_task or spec.kind == "replies" else PriorSource(Spec("none"))

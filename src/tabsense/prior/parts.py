@@ -20,6 +20,10 @@ class Question:
     descriptions: Mapping[str, str] = field(default_factory=dict)
     is_regression: bool = False
 
+    @property
+    def n_outputs(self) -> int:
+        return 1 if self.is_regression else len(self.classes)
+
 
 class WeightedRule(msgspec.Struct, frozen=True):
     """Where ``condition`` holds, the class is more likely; a negative strength means less likely."""
@@ -53,3 +57,7 @@ class Prior:
     consultation: Consultation = field(default_factory=Consultation)
     is_questioned: bool = False  # scored by the embedded model, which earns far less trust than written rules
     described_share: float = 0.0  # of the columns that it was questioned about
+
+    @property
+    def rules(self) -> list[WeightedRule]:
+        return [rule for rule_set in self.rule_sets for rule in rule_set]

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import click
 
@@ -15,9 +15,10 @@ class TaskFlags:
     target: str
     task: str | None
     describe: Path | None
-    kind: str | None
+    kind: Literal["classification", "regression"] | None
     classes: tuple[str, ...]
     exclude: tuple[str, ...]
+    include: tuple[str, ...]
 
 
 _FLAGS = (
@@ -32,6 +33,9 @@ _FLAGS = (
     click.option("--classes", multiple=True, metavar="A,B", help="Every class, labelled or not."),
     click.option(
         "--exclude", multiple=True, metavar="COL,COL", help="Keep out of the request and the model."
+    ),
+    click.option(
+        "--include", multiple=True, metavar="COL,COL", help="Use even if it looks like an identifier."
     ),
 )
 

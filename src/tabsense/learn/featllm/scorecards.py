@@ -22,7 +22,7 @@ def fit_scorecards(
     tune: bool,
 ) -> tuple[Scorecard, ...]:
     """``labels`` are the classes of ``rows``. Without tuning, a class's logit counts its rules that hold."""
-    rule_sets = [[_ungraded(opinion) for opinion in rule_set] for rule_set in prior.rule_sets]
+    rule_sets = [[_ungraded(rule) for rule in rule_set] for rule_set in prior.rule_sets]
     truths, coverage = {}, {}
     for condition in {rule.condition for rules in rule_sets for rule in rules}:
         everywhere = holds(condition, table)
@@ -52,7 +52,7 @@ def fit_scorecards(
     )
 
 
-def _ungraded(opinion: WeightedRule) -> WeightedRule:
+def _ungraded(rule: WeightedRule) -> WeightedRule:
     """The head knows no strengths, so a rule against a class becomes its opposite for that class."""
-    condition = negate(opinion.condition) if opinion.strength < 0 else opinion.condition
-    return WeightedRule(condition, opinion.class_index)
+    condition = negate(rule.condition) if rule.strength < 0 else rule.condition
+    return WeightedRule(condition, rule.class_index)

@@ -30,8 +30,8 @@ class Design:
 
     conditions: tuple[Condition, ...]
     coverage: NDArray  # share of rows for which each rule holds
-    opinion: NDArray  # rules by outputs: the prior, scaled to move a typical row's points by one
-    opinion_size: float  # how far it moved them as it was written
+    prior_strengths: NDArray  # rules by outputs: the prior, scaled to move a typical row's points by one
+    prior_size: float  # how far it moved them as it was written
     mixtures: sparse.csc_array  # rules by features
     groups: Mapping[str, slice]
 
@@ -42,7 +42,7 @@ class Design:
 def build_design(sample: Table, bands: Mapping[str, Bands], prior: Prior, n_outputs: int) -> Design:
     """``sample`` holds training rows, labelled or not."""
     banded = [condition for column in bands.values() for condition in column.conditions]
-    stated = [opinion.condition for rule_set in prior.rule_sets for opinion in rule_set]
+    stated = [rule.condition for rule in prior.rules]
     conditions = tuple(dict.fromkeys([*banded, *stated]))
     truth = truth_matrix(conditions, sample).astype(np.float32)
     coverage = truth.mean(axis=0, dtype=float)
@@ -69,14 +69,16 @@ def build_design(sample: Table, bands: Mapping[str, Bands], prior: Prior, n_outp
     factor, factor_share = _common_factor(values(trends), [block.shape[1] for block in blocks])
     factor = trends @ factor
 
-    opinion = _opinion(prior, conditions, coverage, n_outputs)
+    prior_strengths = _prior_strengths(prior, conditions, coverage, n_outputs)
     if prior.is_questioned and factor_share:
         # The embedded model gets single columns wrong. Columns that move together outvote such a slip.
         along = values(sparse.csc_array(factor))
-        opinion += factor_share * factor @ (along.T @ values(sparse.csc_array(opinion))) / (along**2).sum()
-    opinion_size = size(sparse.csc_array(opinion)) / max(n_outputs - 1, 1) ** 0.5
-    opinion = opinion / opinion_size if opinion_size > 1e-6 else np.zeros_like(opinion)
-    strengths = np.linalg.norm(opinion, axis=1) * (not prior.is_questioned)
+        prior_strengths += (
+            factor_share * factor @ (along.T @ values(sparse.csc_array(prior_strengths))) / (along**2).sum()
+        )
+    prior_size = size(sparse.csc_array(prior_strengths)) / max(n_outputs - 1, 1) ** 0.5
+    prior_strengths = prior_strengths / prior_size if prior_size > 1e-6 else np.zeros_like(prior_strengths)
+    strengths = np.linalg.norm(prior_strengths, axis=1) * (not prior.is_questioned)
 
     groups = {
         "trends": normalised(trends),
@@ -85,25 +87,27 @@ def build_design(sample: Table, bands: Mapping[str, Bands], prior: Prior, n_outp
         "rules": normalised(
             sparse.diags_array(np.sqrt(strengths), format="csc")[:, np.flatnonzero(strengths)]
         ),
-        "prior": normalised(sparse.csc_array(opinion)),
+        "prior": normalised(sparse.csc_array(prior_strengths)),
     }
     ends = np.cumsum([mixtures.shape[1] for mixtures in groups.values()]).tolist()
     spans = {name: slice(start, end) for name, start, end in zip(groups, [0, *ends], ends, strict=False)}
     mixtures = sparse.hstack(list(groups.values()), format="csc")
-    return Design(conditions, coverage, opinion, opinion_size, mixtures, spans)
+    return Design(conditions, coverage, prior_strengths, prior_size, mixtures, spans)
 
 
-def _opinion(prior: Prior, conditions: tuple[Condition, ...], coverage: NDArray, n_outputs: int) -> NDArray:
+def _prior_strengths(
+    prior: Prior, conditions: tuple[Condition, ...], coverage: NDArray, n_outputs: int
+) -> NDArray:
     """Each rule's strength for each output, averaged over the replies."""
     position = {condition: index for index, condition in enumerate(conditions)}
     # Where a reply grades nothing, a rule that few rows meet, or few fail, is the stronger evidence.
     rarity = 0.5 / np.sqrt(coverage * (1 - coverage) + 0.02)
     strengths = np.zeros((len(conditions), max(n_outputs, 2)))
     for rule_set in prior.rule_sets:
-        is_graded = any(opinion.strength != 1 for opinion in rule_set)
-        for opinion in rule_set:
-            index = position[opinion.condition]
-            strengths[index, opinion.class_index] += opinion.strength if is_graded else rarity[index]
+        is_graded = any(rule.strength != 1 for rule in rule_set)
+        for rule in rule_set:
+            index = position[rule.condition]
+            strengths[index, rule.class_index] += rule.strength if is_graded else rarity[index]
     strengths /= max(len(prior.rule_sets), 1)
     if n_outputs == 1:
         return strengths[:, 1:] - strengths[:, :1]

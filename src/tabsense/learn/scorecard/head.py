@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tabsense.learn.scorecard.design import Design
-from tabsense.learn.scorecard.hyperprior import Hyperparameters, Hyperprior, grid, log_belief, spreads
+from tabsense.learn.scorecard.hyperprior import Hyperparameters, Hyperprior, grid, log_hyperprior, spreads
 from tabsense.learn.scorecard.laplace import Posterior, fit_posterior
 from tabsense.learn.targets import Targets, softmax
 
@@ -31,35 +31,35 @@ class Head:
     trust: float  # the probability that the prior points the right way
 
 
-def fit_head(design: Design, truth: NDArray, targets: Targets, belief: Hyperprior) -> Head:
+def fit_head(design: Design, truth: NDArray, targets: Targets, hyperprior: Hyperprior) -> Head:
     """``truth`` is ``design.centred_truth`` of the labelled rows."""
-    axes, starts = grid(belief, targets.is_regression)
+    axes, starts = grid(hyperprior, targets.is_regression)
     features = np.column_stack([truth @ design.mixtures, np.ones(len(truth))])
-    prior_points = truth @ design.opinion
+    prior_points = truth @ design.prior_strengths
     # A standardised amount has less room to move than log-odds have.
     unit = 0.5 if targets.is_regression else 1.0
 
-    def guess_at(point: _Point) -> Hyperparameters:
+    def setting_at(point: _Point) -> Hyperparameters:
         return Hyperparameters(*(axis[index] for axis, index in zip(axes, point, strict=True)))
 
     def fit(point: _Point) -> Posterior:
-        guess = guess_at(point)
-        spread = unit * spreads(design, guess)
-        offset = unit * guess.trust * prior_points
-        fitted = fit_posterior(features * spread, offset, replace(targets, noise=guess.noise))
-        evidence = fitted.log_evidence + log_belief(belief, guess, targets.is_regression)
+        setting = setting_at(point)
+        spread = unit * spreads(design, setting)
+        offset = unit * setting.trust * prior_points
+        fitted = fit_posterior(features * spread, offset, replace(targets, noise=setting.noise))
+        evidence = fitted.log_evidence + log_hyperprior(hyperprior, setting, targets.is_regression)
         return replace(fitted, weights=fitted.weights * spread[:, None], log_evidence=evidence)
 
     fits = _explore(fit, starts, axes)
     shares = softmax(np.array([one.log_evidence for one in fits.values()]))
-    trusts = np.array([guess_at(point).trust for point in fits])
+    trusts = np.array([setting_at(point).trust for point in fits])
     weights = np.tensordot(shares, [one.weights for one in fits.values()], axes=1)
     held_out = np.tensordot(shares, [one.held_out for one in fits.values()], axes=1)
     uncertainty = shares @ [one.uncertainty for one in fits.values()]
     # Averaging probabilities over the posterior is close to shrinking the points. Where the labels separate
     # cleanly, Laplace's variance is far too large and its mode too small, so the shrinking is bounded.
     caution = 1.0 if targets.is_regression else 1 / np.sqrt(1 + np.pi / 4 * uncertainty / (1 + uncertainty))
-    from_prior = caution * unit * (shares @ trusts) * design.opinion
+    from_prior = caution * unit * (shares @ trusts) * design.prior_strengths
     points = caution * (design.mixtures @ weights[:-1]) + from_prior
     return Head(caution * weights[-1], points, from_prior, caution * held_out, float(shares @ (trusts > 0)))
 

@@ -41,12 +41,12 @@ _TRUST_SPREAD = 0.2  # fills the gaps between the trusts on the grid
 _BASE_SPREAD = 1.5
 
 
-def belief_about(prior: Prior, design: Design, n_labelled: int, is_regression: bool) -> Hyperprior:
-    if not design.opinion.any():
+def hyperprior_for(prior: Prior, design: Design, n_labelled: int, is_regression: bool) -> Hyperprior:
+    if not design.prior_strengths.any():
         return NO_PRIOR
     if prior.consultation.saw_labels and not is_regression:
         # These labels would flatter rules that were fitted to them, so the rules may shrink but not grow.
-        size = design.opinion_size
+        size = design.prior_size
         return Hyperprior({0.0: 0.05, size / 2: 0.25, size: 0.7}, WRITTEN.usual_scale)
     return _questioned(prior, n_labelled) if prior.is_questioned else WRITTEN
 
@@ -62,28 +62,32 @@ def _questioned(prior: Prior, n_labelled: int) -> Hyperprior:
     return Hyperprior(trusts, between(_WARY.usual_scale, _BOLD.usual_scale))
 
 
-def grid(belief: Hyperprior, is_regression: bool) -> tuple[list[list[float]], list[tuple[int, ...]]]:
+def grid(hyperprior: Hyperprior, is_regression: bool) -> tuple[list[list[float]], list[tuple[int, ...]]]:
     """The values on each axis of ``Hyperparameters``, and the positions from which to explore."""
-    axes = [list(belief.trusts), _SCALES, list(_BENDS), _NOISES if is_regression else [1.0]]
-    return axes, [(trust, _SCALES.index(0.5), 0, int(is_regression)) for trust in range(len(belief.trusts))]
+    axes = [list(hyperprior.trusts), _SCALES, list(_BENDS), _NOISES if is_regression else [1.0]]
+    return axes, [
+        (trust, _SCALES.index(0.5), 0, int(is_regression)) for trust in range(len(hyperprior.trusts))
+    ]
 
 
-def log_belief(belief: Hyperprior, guess: Hyperparameters, is_regression: bool) -> float:
-    usual = (belief if guess.trust else NO_PRIOR).usual_scale
+def log_hyperprior(hyperprior: Hyperprior, setting: Hyperparameters, is_regression: bool) -> float:
+    usual = (hyperprior if setting.trust else NO_PRIOR).usual_scale
     usual *= 2.5 if is_regression else 1  # columns usually say much more of an amount than of a class
     # Student's t on the logarithm: its heavy tails let many labels choose any scale.
-    surprise = 3 * np.log1p((np.log(guess.scale / usual) / 1.1) ** 2 / 5) + 0.3 * abs(np.log(2 * guess.noise))
-    return float(np.log(belief.trusts[guess.trust] * _BENDS[guess.bend]) - surprise)
+    surprise = 3 * np.log1p((np.log(setting.scale / usual) / 1.1) ** 2 / 5) + 0.3 * abs(
+        np.log(2 * setting.noise)
+    )
+    return float(np.log(hyperprior.trusts[setting.trust] * _BENDS[setting.bend]) - surprise)
 
 
-def spreads(design: Design, guess: Hyperparameters) -> NDArray:
+def spreads(design: Design, setting: Hyperparameters) -> NDArray:
     """The standard deviation of each feature's weight, and last of the base."""
-    shares = _GROUP_SHARES | {"bends": guess.bend} | ({} if guess.trust else {"rules": 0.0})
+    shares = _GROUP_SHARES | {"bends": setting.bend} | ({} if setting.trust else {"rules": 0.0})
     shares = {
         name: share for name, share in shares.items() if design.groups[name].stop > design.groups[name].start
     }
     result = np.full(design.mixtures.shape[1] + 1, _BASE_SPREAD)
     for name, share in shares.items():
-        result[design.groups[name]] = guess.scale * np.sqrt(share / (sum(shares.values()) or 1))
-    result[design.groups["prior"]] = _TRUST_SPREAD if guess.trust else 0
+        result[design.groups[name]] = setting.scale * np.sqrt(share / (sum(shares.values()) or 1))
+    result[design.groups["prior"]] = _TRUST_SPREAD if setting.trust else 0
     return result

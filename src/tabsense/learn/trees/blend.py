@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 
-from tabsense.learn.folds import fold_numbers
+from tabsense.learn.splits import Fold, Splits
 from tabsense.learn.targets import Targets
 from tabsense.learn.trees.boosters import as_matrix, trees_of
-from tabsense.learn.trees.portfolio import Member, expected_tree_share, portfolio
+from tabsense.learn.trees.portfolio import Member, expected_tree_share, objective, portfolio
 from tabsense.model.parts import Tree
 from tabsense.table.columns import Table
 
@@ -50,6 +50,7 @@ def fit_trees(
     table: Table,
     rows: NDArray,
     targets: Targets,
+    splits: Splits,
     scorecard: NDArray,
     *,
     deadline: float,
@@ -61,12 +62,13 @@ def fit_trees(
     if sys.platform == "darwin" and "torch" in sys.modules:
         n_threads = 1  # there each brings its own OpenMP, and two at work in one process can crash it
     matrix = as_matrix(table, rows)
-    folds = _folds(targets, seed)
+    folds = _folds(splits, targets.n_rows, seed)
     held_rows = np.concatenate([held for _, held in folds])
     is_refitted = len(held_rows) > targets.n_rows / 10
     level = _mean_points(targets)
     on_levels = [position for position, column in enumerate(table.columns.values()) if column.has_levels]
-    common = _objective(targets) | {"num_threads": n_threads, "seed": seed, "verbosity": -1}
+    common = objective(0 if targets.is_regression else targets.n_outputs)
+    common |= {"num_threads": n_threads, "seed": seed, "verbosity": -1}
     common |= {"deterministic": True, "force_col_wise": True}
 
     def dataset(member: Member) -> lightgbm.Dataset:
@@ -129,22 +131,10 @@ def fit_trees(
     )
 
 
-def _folds(targets: Targets, seed: int) -> list[tuple[NDArray, NDArray]]:
+def _folds(splits: Splits, n_rows: int, seed: int) -> list[Fold]:
     """All four folds of a small table, and a single one of a large table."""
-    n_folds = 4 if targets.n_rows <= 4000 else max(5, targets.n_rows // _MOST_HELD_OUT)
-    numbers = fold_numbers(targets, n_folds, seed)
-    n_used = max(1, min(n_folds, round(2000 * n_folds / targets.n_rows)))
-    return [(np.flatnonzero(numbers != fold), np.flatnonzero(numbers == fold)) for fold in range(n_used)]
-
-
-def _objective(targets: Targets) -> dict[str, Any]:
-    if targets.is_regression:
-        return {"objective": "regression"}
-    return (
-        {"objective": "binary"}
-        if targets.n_outputs == 2
-        else {"objective": "multiclass", "num_class": targets.n_outputs}
-    )
+    n_folds = 4 if n_rows <= 4000 else max(5, n_rows // _MOST_HELD_OUT)
+    return splits.folds(n_folds, seed)[: max(1, round(2000 * n_folds / n_rows))]
 
 
 def _mean_points(targets: Targets) -> NDArray:

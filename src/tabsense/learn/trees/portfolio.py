@@ -24,6 +24,13 @@ class Member:
         return self.settings | {"learning_rate": self.rate, "num_leaves": self.n_leaves}
 
 
+def objective(n_classes: int) -> dict[str, Any]:
+    """LightGBM's settings for that many classes; 0 is a regression."""
+    if n_classes > 2:
+        return {"objective": "multiclass", "num_class": n_classes}
+    return {"objective": "binary" if n_classes else "regression"}
+
+
 def expected_tree_share(n_rows: int) -> float:
     return float(np.interp(np.log(n_rows), np.log([FEWEST_LABELS / 2, 1000, 10_000]), [0, 0.6, 0.9]))
 

@@ -15,7 +15,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from tabsense.learn.validation.cross_validation import HeldOut
-from tabsense.model.parts import Validation
+from tabsense.model.validation import Validation
 from tabsense.table.columns import Table
 
 _MOST_LEVELS = 50

@@ -5,14 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import brentq
-from scipy.stats import rankdata
 
-from tabsense.learn.fit import FitOptions, learn
-from tabsense.learn.folds import fold_numbers
-from tabsense.learn.targets import Targets
+from tabsense.learn.fit import fit_predictor, scorer_of
+from tabsense.learn.options import FitOptions
+from tabsense.learn.splits import Fold
 from tabsense.learn.training_set import TrainingSet
-from tabsense.model.parts import Validation
-from tabsense.model.scoring.scorer import Scorer
+from tabsense.metrics import mean_auc
+from tabsense.model.validation import Validation
 
 _Z = 1.6449  # a 90% interval
 _N_FOLDS = 5
@@ -47,60 +46,38 @@ class HeldOut:
         )
 
 
-def cross_validate(lesson: TrainingSet, effort: FitOptions) -> HeldOut | None:
-    """None when there are too few labels: two in each of two classes, or six amounts."""
-    if lesson.n_outputs == 1:
-        values, n_folds = lesson.labels[:, None], _N_FOLDS * (len(lesson.rows) > _N_FOLDS)
+def cross_validate(training: TrainingSet, options: FitOptions) -> HeldOut | None:
+    """None when there are too few labels: two in each of two classes, or six amounts.
+
+    Also None when the prior's rules came from an earlier fit, since they have seen these labels.
+    """
+    n_rows = len(training.rows)
+    if training.n_outputs == 1:
+        n_folds, n_deals = _N_FOLDS * (n_rows > _N_FOLDS), 1
     else:
-        values = np.eye(lesson.n_outputs)[lesson.labels]
-        n_folds = min(_N_FOLDS, int(np.sort(values.sum(axis=0))[-2]))  # every fold needs two classes
-    if n_folds < 2:
+        n_folds = min(_N_FOLDS, int(np.sort(training.target.counts(training.rows))[-2]))  # two classes a fold
+        # Tiny folds hold few pairs of rows to compare, so one deal's AUC is mostly luck.
+        n_deals = int(np.clip(_ENOUGH_DEALT // max(n_rows, 1), 1, _MOST_DEALS))
+    if n_folds < 2 or training.prepared.prior.consultation.saw_labels:
         return None
-    targets = Targets(values, lesson.weights)
-    # Tiny folds hold few pairs of rows to compare, so one deal's AUC is mostly luck.
-    n_deals = 1 if targets.is_regression else int(np.clip(_ENOUGH_DEALT // targets.n_rows, 1, _MOST_DEALS))
     first, *others = (
-        _hold_out(lesson, effort, fold_numbers(targets, n_folds, effort.seed + deal))
+        _hold_out(training, options, training.splits.folds(n_folds, options.seed + deal))
         for deal in range(n_deals)
     )
     return replace(first, repeats=tuple(others))
 
 
-def _hold_out(lesson: TrainingSet, effort: FitOptions, numbers: NDArray) -> HeldOut:
-    n_folds = int(numbers.max()) + 1
-    n_used = min(n_folds, -(-_ENOUGH_ROWS * n_folds // len(numbers)))
-    held = np.flatnonzero(numbers < n_used)
-    predictions = np.empty((len(numbers), lesson.n_outputs))
-    for fold in range(n_used):
-        scorer = Scorer(learn(lesson.keeping(numbers != fold), effort), effort.n_threads)
-        unseen = lesson.table.take(lesson.rows[numbers == fold])
-        predictions[numbers == fold] = (
-            scorer.amounts(unseen) if lesson.n_outputs == 1 else scorer.probabilities(unseen)
-        )
-    return HeldOut(lesson.rows[held], numbers[held], lesson.labels[held], predictions[held])
-
-
-def mean_auc(labels: NDArray, scores: NDArray, folds: NDArray | None = None) -> float:
-    """Each class against the rest, averaged; NaN without two classes.
-
-    Rows are compared only within their fold: each fold's model has its own base rate, and comparing across
-    them would bias a small sample's AUC downwards.
-    """
-    folds = np.zeros(len(labels), int) if folds is None else folds
-    wins, pairs = np.zeros((2, scores.shape[1]))
-    for fold in np.unique(folds):
-        inside = labels[folds == fold, None] == np.arange(scores.shape[1])
-        n_inside = inside.sum(axis=0)
-        wins += (rankdata(scores[folds == fold], axis=0) * inside).sum(axis=0) - n_inside * (n_inside + 1) / 2
-        pairs += n_inside * (len(inside) - n_inside)
-    return float(np.mean(wins[pairs > 0] / pairs[pairs > 0])) if pairs.any() else np.nan
-
-
-def rank_correlation(one: NDArray, other: NDArray) -> float:
-    """Spearman's; zero if either is constant."""
-    if len(one) < 2 or not np.ptp(one) or not np.ptp(other):
-        return 0.0
-    return float(np.corrcoef(rankdata(one), rankdata(other))[0, 1])
+def _hold_out(training: TrainingSet, options: FitOptions, folds: list[Fold]) -> HeldOut:
+    folds = folds[: -(-_ENOUGH_ROWS * len(folds) // len(training.rows))]
+    predictions = []
+    for fold in folds:
+        part = training.take(fold.train)
+        scorer = scorer_of(fit_predictor(part, options).predictor, part, options.n_threads)
+        unseen = training.table.take(training.rows[fold.test])
+        predictions.append(scorer.amounts(unseen) if part.n_outputs == 1 else scorer.probabilities(unseen))
+    held = np.concatenate([fold.test for fold in folds])
+    numbers = np.repeat(np.arange(len(folds)), [len(fold.test) for fold in folds])
+    return HeldOut(training.rows[held], numbers, training.labels[held], np.vstack(predictions))
 
 
 def _auc_interval(score: float, n_inside: float, n_outside: float) -> tuple[float, float]:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from tabsense.learn.targets import softmax
 from tabsense.learn.training_set import TrainingSet
-from tabsense.learn.validation.cross_validation import mean_auc, rank_correlation
+from tabsense.metrics import mean_auc, rank_correlation
 
 _MOST_ROWS = 5000
 # With fewer labels than these, an honest column is often perfect by luck.
@@ -16,27 +16,33 @@ _FEWEST_FOR_NUMBERS = 24
 _NEARLY_PERFECT = 0.99
 
 
-def prior_score(lesson: TrainingSet) -> float | None:
+def prior_score(training: TrainingSet) -> float | None:
     """The prior's AUC, or rank correlation, on the labelled rows, which it never saw."""
-    labels = lesson.labels[:_MOST_ROWS]
-    if not lesson.design.opinion.any() or len(np.unique(labels)) < 2:
+    labels = training.labels[:_MOST_ROWS]
+    saw_labels = training.prepared.prior.consultation.saw_labels
+    if saw_labels or not training.design.prior_strengths.any() or len(np.unique(labels)) < 2:
         return None
-    points = lesson.design.centred_truth(lesson.table.take(lesson.rows[:_MOST_ROWS])) @ lesson.design.opinion
+    points = (
+        training.design.centred_truth(training.table.take(training.rows[:_MOST_ROWS]))
+        @ training.design.prior_strengths
+    )
     return (
-        rank_correlation(labels, points[:, 0]) if lesson.n_outputs == 1 else mean_auc(labels, softmax(points))
+        rank_correlation(labels, points[:, 0])
+        if training.n_outputs == 1
+        else mean_auc(labels, softmax(points))
     )
 
 
-def giveaways(lesson: TrainingSet) -> tuple[str, ...]:
+def giveaways(training: TrainingSet) -> tuple[str, ...]:
     """Columns that alone reproduce the labels, as one recorded after the outcome would."""
-    table, labels = lesson.table.take(lesson.rows[:_MOST_ROWS]), lesson.labels[:_MOST_ROWS]
+    table, labels = training.table.take(training.rows[:_MOST_ROWS]), training.labels[:_MOST_ROWS]
     if len(labels) < _FEWEST_FOR_LEVELS or not np.ptp(labels):
         return ()
 
     def gives_away(name: str) -> bool:
         values, blank = table.values[name], table.is_blank(name)
         is_ordered = not table.columns[name].has_levels and blank.mean() < 0.5
-        if lesson.n_outputs == 1:
+        if training.n_outputs == 1:
             return is_ordered and abs(rank_correlation(values[~blank], labels[~blank])) >= _NEARLY_PERFECT
         if _groups_decide(values, labels) or _groups_decide(blank, labels):
             return True

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
-from tabsense.model.parts import Validation
+from tabsense.model.validation import Validation
 from tabsense.report.charts import BLUE, GREY, INK, ORANGE
 from tabsense.report.model.checks import Bin, Cut
 

@@ -6,8 +6,9 @@ from functools import cached_property
 
 from numpy.typing import NDArray
 
-from tabsense.model.parts import Model, Validation
+from tabsense.model.parts import Model
 from tabsense.model.scoring.scorer import Scorer
+from tabsense.model.validation import Validation
 from tabsense.table.columns import Table
 
 FEWEST_ROWS = 3  # an average of fewer rows all but shows them

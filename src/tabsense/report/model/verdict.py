@@ -1,7 +1,7 @@
 """What a reader should take away from a model's report."""
 
 from tabsense.model import summary
-from tabsense.model.parts import Record
+from tabsense.model.record import Record
 from tabsense.report.model.checks import Group
 from tabsense.report.model.effects import Effect
 from tabsense.report.model.evidence import Evidence

@@ -1,0 +1,56 @@
+"""An estimator's parameters: checked for a fit, and as the model file keeps them."""
+
+from collections.abc import Mapping
+from numbers import Integral, Real
+from typing import Any
+
+import msgspec
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_random_state
+
+from tabsense.errors import SettingError
+from tabsense.learn.assemble import Provenance
+from tabsense.learn.options import FitOptions
+from tabsense.learn.trees.portfolio import MAX_LEAVES
+from tabsense.threads import count_threads
+
+# An address can hold a password, and a stranger's file must not choose where a refit sends its requests.
+NEVER_SAVED = frozenset({"base_url"})
+
+
+def provenance_of(estimator: BaseEstimator) -> Provenance:
+    """A user's subclass is recorded as the tabsense class that it extends, which ``load`` can rebuild."""
+    own = next(kind for kind in type(estimator).__mro__ if kind.__module__.startswith("tabsense."))
+    settings = {
+        name: _as_json(value)
+        for name, value in estimator.get_params().items()
+        # JSON would turn other keys into text.
+        if name not in NEVER_SAVED and not (isinstance(value, Mapping) and set(map(type, value)) - {str})
+    }
+    return Provenance(own.__name__, settings)
+
+
+def fit_options(trees: Any, max_leaves: Any, time_budget: Any, n_jobs: Any, random_state: Any) -> FitOptions:
+    if not (time_budget is None or (isinstance(time_budget, Real) and time_budget > 0)):
+        raise SettingError(f"`time_budget=` must be a number of seconds above 0, not {time_budget!r}.")
+    if not (n_jobs is None or (isinstance(n_jobs, Integral) and n_jobs != 0)):
+        raise SettingError(f"`n_jobs=` must be a whole number other than 0, not {n_jobs!r}.")
+    if trees not in (True, False):
+        raise SettingError(f"`trees=` must be True or False, not {trees!r}.")
+    max_leaves = MAX_LEAVES if max_leaves is None else max_leaves
+    if not (isinstance(max_leaves, Integral) and 0 < int(max_leaves) <= MAX_LEAVES):
+        raise SettingError(
+            f"`max_leaves=` must be a whole number from 1 to {MAX_LEAVES:,}, not {max_leaves!r}."
+        )
+    return FitOptions(trees, time_budget, int(max_leaves), count_threads(n_jobs), draw_seed(random_state))
+
+
+def draw_seed(random_state: Any) -> int:
+    return int(check_random_state(random_state).randint(2**31 - 1))
+
+
+def _as_json(value: Any) -> Any:
+    def plain(value: Any) -> Any:
+        return value.tolist() if hasattr(value, "tolist") else None
+
+    return msgspec.json.decode(msgspec.json.encode(value, enc_hook=plain))

@@ -1,0 +1,14 @@
+"""What a user can set about the learning itself."""
+
+from dataclasses import dataclass
+
+from tabsense.learn.trees.portfolio import MAX_LEAVES
+
+
+@dataclass(frozen=True)
+class FitOptions:
+    uses_trees: bool = True
+    time_budget: float | None = None
+    max_leaves: int = MAX_LEAVES
+    n_threads: int = 1
+    seed: int = 0

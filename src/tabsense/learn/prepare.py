@@ -1,0 +1,85 @@
+"""The part of a fit that needs no label: column types, bands, the prior and the scorecard's design."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tabsense.learn.hashes import row_hashes
+from tabsense.learn.inputs import Inputs
+from tabsense.learn.scorecard.design import Design, build_design
+from tabsense.prior.consult import PriorSource
+from tabsense.prior.parts import Prior, Question
+from tabsense.rules.bands import Bands, bands_of
+from tabsense.table.columns import Table
+
+_SAMPLE_ROWS = 5000  # enough to tell how rules and columns go together
+_SAMPLE_CELLS = 30_000_000
+_MOST_BANDS = 1000  # of each kind, which keeps the head quick
+
+
+class Resolution(NamedTuple):
+    """How many bands a column may have."""
+
+    n_ranges: int
+    n_levels: int
+
+
+def resolution_for(table: Table, n_labelled: int, is_regression: bool) -> Resolution:
+    """Finer bands need more labels. An amount says more than a class, so it needs fewer."""
+    sizes = [len(column.levels) for column in table.columns.values() if column.has_levels]
+    n_ranges = int(np.interp(n_labelled, [256, 4096], [20 if is_regression else 10, 24]))
+    n_levels = max(20, min(50 + n_labelled // 20, _MOST_BANDS // max(len(sizes), 1)))
+    return Resolution(
+        max(4, min(n_ranges, _MOST_BANDS // max(len(table.columns), 1))), min(n_levels, max(sizes, default=0))
+    )
+
+
+def candidate_bands(table: Table, resolution: Resolution) -> dict[str, Bands]:
+    return {name: bands_of(table, name, *resolution) for name in sorted(table.columns)}
+
+
+@dataclass(frozen=True, repr=False)
+class PreparedTable:
+    """A table that is ready for any labels. ``fit`` takes it in place of ``X``; see ``prepare``."""
+
+    inputs: Inputs  # as they were given
+    question: Question
+    source: PriorSource
+    prior: Prior
+    resolution: Resolution
+    table: Table  # with its columns in alphabetical order, and the levels that the prior names
+    row_keys: NDArray  # a number for each row that depends on its cells alone
+    sample: NDArray  # some rows, at random
+    design: Design
+
+    def __repr__(self) -> str:
+        return f"PreparedTable({self.table.n_rows:,} rows, {len(self.table.columns):,} columns)"
+
+    def suited_to(self, question: Question, source: PriorSource, n_labelled: int) -> "PreparedTable":
+        """Itself, unless the question has changed or the labels have outgrown its bands."""
+        if (question, source) != (self.question, self.source):
+            return prepare_table(self.inputs, question, source, n_labelled)
+        if resolution_for(self.inputs.table, n_labelled, question.is_regression) == self.resolution:
+            return self
+        # The embedded model's rules are the bands themselves; its answers are in the cache.
+        kept = None if self.prior.is_questioned else self.prior
+        return prepare_table(self.inputs, question, source, n_labelled, kept)
+
+
+def prepare_table(
+    inputs: Inputs, question: Question, source: PriorSource, n_labelled: int, prior: Prior | None = None
+) -> PreparedTable:
+    """The result does not depend on the order of the rows or of the columns."""
+    resolution = resolution_for(inputs.table, n_labelled, question.is_regression)
+    bands = candidate_bands(inputs.table, resolution)
+    prior = prior or source.consult(inputs.table, bands, question)
+    table = inputs.with_levels_of(prior).table
+    table = replace(table, columns=dict(sorted(table.columns.items())))
+    keys = row_hashes(table)
+    n_sampled = min(_SAMPLE_ROWS, _SAMPLE_CELLS // (1 + sum(len(b.conditions) for b in bands.values())))
+    sample = np.argpartition(keys, min(n_sampled, len(keys)) - 1)[:n_sampled]
+    sample = sample[np.argsort(keys[sample])]
+    design = build_design(table.take(sample), bands, prior, question.n_outputs)
+    return PreparedTable(inputs, question, source, prior, resolution, table, keys, sample, design)

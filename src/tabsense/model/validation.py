@@ -1,0 +1,36 @@
+"""A model's score on rows that it had not seen."""
+
+import msgspec
+
+from tabsense.words import counted
+
+
+class Validation(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A cross-validated score on the labelled rows.
+
+    Attributes
+    ----------
+    metric : str
+        "AUC" or "R-squared".
+    score, low, high : float
+        The score and its 90% interval.
+    n_rows, n_folds : int
+        How many labelled rows were held out, and in how many folds.
+    split : str
+        How the held-out rows were chosen.
+    """
+
+    metric: str
+    score: float
+    low: float
+    high: float
+    n_rows: int
+    n_folds: int
+    split: str = "random rows"
+
+    def describe(self) -> str:
+        folds = f"in {self.n_folds} folds" if self.n_folds > 1 else "held out"
+        return (
+            f"Cross-validated {self.metric} {self.score:.2f} (90% interval {self.low:.2f} to "
+            f"{self.high:.2f}), on {counted(self.n_rows, 'labelled row')} {folds}."
+        )

@@ -1,0 +1,1 @@
+"""The one reader of labels, for Python, the commands and the benchmarks."""

@@ -1,0 +1,12 @@
+"""Counts and lists in a sentence."""
+
+from collections.abc import Sequence
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listed(items: Sequence[str], most: int = 8, divider: str = ", ") -> str:
+    more = f"{divider}and {len(items) - most:,} more" if len(items) > most else ""
+    return divider.join(items[:most]) + more

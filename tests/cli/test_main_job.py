@@ -62,9 +62,7 @@ def test_the_kind_is_chosen_and_said_and_can_be_told(run):
         scores["prediction_low"], scores["prediction_high"]
     ).mean() == pytest.approx(0.8, abs=0.06)
     assert "Classification of calls, as" in run("fit table.csv --target calls --no-trees --no-validate")
-    assert "Regression of calls." in run(
-        "fit table.csv --target calls --no-trees --kind regression"
-    )
+    assert "Regression of calls." in run("fit table.csv --target calls --no-trees --kind regression")
 
 
 @pytest.mark.parametrize("change", [lambda t: t.assign(left=""), lambda t: t.drop(columns="left")])

@@ -5,6 +5,7 @@ import click
 
 from tabsense.cli.options.bundle import FILE, OUTPUT
 from tabsense.cli.options.reading import table_options
+from tabsense.cli.options.structure import structure_options
 from tabsense.cli.options.task import TaskFlags, task_options
 from tabsense.errors import SettingError
 from tabsense.files import refuse_overwrite
@@ -16,6 +17,7 @@ _N_RULES_SHOWN = 10
 @click.command("fit")
 @click.argument("table", type=FILE)
 @task_options
+@structure_options
 @click.option(
     "--llm", default="local", metavar="SPEC", help="local, local:NAME, openai:MODEL, replies:FILE or none."
 )

@@ -22,6 +22,8 @@ def _as_flag(argument: re.Match[str]) -> str:
     match argument["value"]:
         case "" | "True":
             return f"--{flag}"
+        case "False" if flag in ("entity", "time"):
+            return f"--{flag} none"
         case "False":
             return f"--no-{flag}"
         case value:

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ from tabsense.estimators.base import ModelEstimator
 from tabsense.estimators.question import make_question
 from tabsense.estimators.settings import fit_options, provenance_of
 from tabsense.learn.build import build_model
-from tabsense.learn.inputs import Inputs
+from tabsense.learn.inputs import ColumnChoices, Inputs
 from tabsense.learn.options import FitOptions
 from tabsense.learn.prepare import PreparedTable, prepare_table
 from tabsense.learn.training_set import TrainingSet, make_training_set
@@ -46,6 +46,8 @@ class AdaptiveEstimator(ModelEstimator, ABC):
     descriptions: Mapping[str, str] | None
     llm: str
     base_url: str | None
+    entity: str | Literal[False] | None
+    time: str | Literal[False] | None
     trees: bool
     max_leaves: int | None
     time_budget: float | None
@@ -199,6 +201,9 @@ class AdaptiveEstimator(ModelEstimator, ABC):
 
     def _held_out(self) -> HeldOut | None:
         return self._pending.held_out if self._pending else self._validated
+
+    def _column_choices(self) -> ColumnChoices:
+        return ColumnChoices.of(self.exclude, self.include, entity=self.entity, time=self.time)
 
     def _read(self, X: Any) -> Inputs:
         if not isinstance(X, PreparedTable):

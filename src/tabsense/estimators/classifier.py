@@ -1,7 +1,7 @@
 """The classifier for any number of labels."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,6 +37,12 @@ class TabSenseClassifier(ModelClassifier, AdaptiveEstimator):
         Columns to keep out of both the request and the model.
     include : list of str, optional
         Columns to use even if they look like identifiers.
+    entity : str or False, optional
+        The column that says which rows belong together, such as a patient's number. Validation then holds
+        out whole entities. By default it is found unaided; False says that there is none.
+    time : str or False, optional
+        The column that orders the rows. Validation then holds out the latest. By default it is found
+        unaided; False says that there is none.
     trees : bool, default True
         False keeps the model a pure scorecard.
     max_leaves : int, optional
@@ -88,6 +94,8 @@ class TabSenseClassifier(ModelClassifier, AdaptiveEstimator):
         base_rate: float | Mapping[Any, float] | None = None,
         exclude: Iterable[str] | None = None,
         include: Iterable[str] | None = None,
+        entity: str | Literal[False] | None = None,
+        time: str | Literal[False] | None = None,
         trees: bool = True,
         max_leaves: int | None = None,
         time_budget: float | None = None,
@@ -103,6 +111,8 @@ class TabSenseClassifier(ModelClassifier, AdaptiveEstimator):
         self.base_rate = base_rate
         self.exclude = exclude
         self.include = include
+        self.entity = entity
+        self.time = time
         self.trees = trees
         self.max_leaves = max_leaves
         self.time_budget = time_budget

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from msgspec.structs import replace as replace_fields
 
@@ -26,10 +26,12 @@ class ColumnChoices:
 
     exclude: tuple[str, ...] = ()
     include: tuple[str, ...] = ()
+    entity: str | Literal[False] | None = None  # None: to be found; False: there is none
+    time: str | Literal[False] | None = None
 
     @classmethod
-    def of(cls, exclude: Names, include: Names) -> Self:
-        return cls(_as_tuple(exclude), _as_tuple(include))
+    def of(cls, exclude: Names, include: Names, **structure: Any) -> Self:
+        return cls(_as_tuple(exclude), _as_tuple(include), **structure)
 
 
 @dataclass(frozen=True)

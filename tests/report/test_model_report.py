@@ -201,7 +201,7 @@ def test_a_report_needs_the_rows_of_the_fit(binary):
         estimator.report(X, np.asarray(y)[::-1])
     with pytest.raises(SettingError, match="cannot be grouped by 'email'"):
         estimator.report(X, y, group="email")
-    with pytest.warns(TabSenseWarning, match="validate=True"):
+    with pytest.warns(TabSenseWarning, match="just been fitted"):
         assert "Cross-validated AUC" in TabSenseClassifier._from_model(estimator.model_).report(X, y)
 
 

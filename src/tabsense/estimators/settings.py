@@ -31,7 +31,7 @@ def provenance_of(estimator: BaseEstimator) -> Provenance:
 
 
 def fit_options(trees: Any, max_leaves: Any, time_budget: Any, n_jobs: Any, random_state: Any) -> FitOptions:
-    if not (time_budget is None or (isinstance(time_budget, Real) and time_budget > 0)):
+    if not (time_budget is None or (isinstance(time_budget, Real) and float(time_budget) > 0)):
         raise SettingError(f"`time_budget=` must be a number of seconds above 0, not {time_budget!r}.")
     if not (n_jobs is None or (isinstance(n_jobs, Integral) and n_jobs != 0)):
         raise SettingError(f"`n_jobs=` must be a whole number other than 0, not {n_jobs!r}.")
@@ -42,7 +42,9 @@ def fit_options(trees: Any, max_leaves: Any, time_budget: Any, n_jobs: Any, rand
         raise SettingError(
             f"`max_leaves=` must be a whole number from 1 to {MAX_LEAVES:,}, not {max_leaves!r}."
         )
-    return FitOptions(trees, time_budget, int(max_leaves), count_threads(n_jobs), draw_seed(random_state))
+    seconds = None if time_budget is None else float(time_budget)
+    n_threads = count_threads(None if n_jobs is None else int(n_jobs))
+    return FitOptions(trees, seconds, int(max_leaves), n_threads, draw_seed(random_state))
 
 
 def draw_seed(random_state: Any) -> int:

@@ -17,9 +17,17 @@ class Fold(NamedTuple):
 @dataclass(frozen=True)
 class Splits:
     strata: NDArray  # each labelled row's class; all zero for a regression
+    groups: NDArray | None = None  # rows with the same number are held out together
+    times: NDArray | None = None  # if given, the latest rows are held out
+
+    @property
+    def are_random(self) -> bool:
+        """Whether the rows are independent, so that leaving one out is a fair test."""
+        return self.groups is None and self.times is None
 
     def take(self, rows: NDArray) -> Self:
-        return replace(self, strata=self.strata[rows])
+        groups, times = (None if values is None else values[rows] for values in (self.groups, self.times))
+        return replace(self, strata=self.strata[rows], groups=groups, times=times)
 
     def folds(self, n_folds: int, seed: int) -> list[Fold]:
         """Classes are dealt out evenly, however small they are."""

@@ -75,4 +75,4 @@ def describe_trust(model: Model) -> str | None:
 
 
 def describe_validation(model: Model) -> str | None:
-    return model.record.validation and model.record.validation.describe()
+    return model.record.validation.describe() if model.record.validation else None

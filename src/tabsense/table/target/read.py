@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tabsense.errors import LabelError, SettingError, did_you_mean
-from tabsense.table.cells import Cells, Numbers, as_text, from_objects
+from tabsense.table.cells import Cells, Numbers, as_text, from_numpy, from_objects
 from tabsense.table.frames import open_frame, positions_of
 from tabsense.table.limits import check_classes
 from tabsense.table.target.rows import Rows
@@ -156,12 +156,15 @@ def read_labels(y: Any, rows: Rows, are_amounts: bool = False, declared: Iterabl
         raise LabelError("Complex data not supported: labels must be text, real numbers or booleans.")
     if values.dtype.kind in "fiub":
         return Labels(name, values)
-    kinds = set(map(type, values[~pd.isna(values)].tolist()))
+    if values.dtype.kind in "Mm":
+        return _from_cells(name, from_numpy(values), are_amounts, declared, keeps_text=False)
+    values = values.astype(object)
+    values[pd.isna(values)] = None
+    kinds = set(map(type, values)) - {type(None)}
     if all(issubclass(kind, Real | np.bool_) for kind in kinds):
         return Labels(name, values)
     keeps_text = all(issubclass(kind, str) for kind in kinds)
-    cells = from_objects(np.where(pd.isna(values), None, values.astype(object)).tolist())
-    return _from_cells(name, cells, are_amounts, declared, keeps_text)
+    return _from_cells(name, from_objects(values.tolist()), are_amounts, declared, keeps_text)
 
 
 def _from_cells(

@@ -5,6 +5,8 @@ unsigned, which spares Numba a test for negative ones.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
+from functools import wraps
 
 import numpy as np
 from numba import njit
@@ -17,10 +19,26 @@ _WIDE = 8  # from this many outputs on, a slot's points are added side by side
 
 
 def _compiled(function: Callable[..., None]) -> Callable[..., None]:
+    """Compile an entry point and the helpers that it calls. The disk cache is used only while it works."""
+    uncached = njit(function, nogil=True)
     try:
-        return njit(function, cache=True, nogil=True)
+        kernel = cached = njit(function, cache=True, nogil=True)
     except RuntimeError:  # no folder can be written, as in some containers
-        return njit(function, nogil=True)
+        return uncached
+
+    @wraps(function)
+    def call(*arrays: NDArray) -> None:
+        nonlocal kernel
+        try:
+            kernel(*arrays)
+        except Exception:  # unpickling a damaged file can raise anything, always before the loop has begun
+            kernel = uncached
+            if not cached.signatures:
+                with suppress(OSError):
+                    cached.recompile()  # empties the cache's index, so that the next run writes it anew
+            kernel(*arrays)
+
+    return call
 
 
 @_compiled
@@ -34,7 +52,7 @@ def add_lookups(
     slot_bits: NDArray,
     points: NDArray,
 ) -> None:
-    """Add a scorecard's points; ``model.lookup.Lookup`` describes the tables."""
+    """Add a scorecard's points; ``lookup.Lookup`` describes the tables."""
     slots = np.empty((len(slot_starts), _CHUNK), np.uint64)
     bits = np.empty((len(slot_bits), _CHUNK), np.uint64)
     for start in range(0, cells.shape[1], _CHUNK):
@@ -55,7 +73,7 @@ def add_lookups(
         _add_slots(slots, slot_points, points, start, n_rows)
 
 
-@_compiled
+@njit(nogil=True)
 def _find_slots(values: NDArray, has_levels: bool, cuts: NDArray, first: int, slots: NDArray) -> None:
     if has_levels:
         for row in range(len(slots)):
@@ -71,7 +89,7 @@ def _find_slots(values: NDArray, has_levels: bool, cuts: NDArray, first: int, sl
             slots[row] += np.uint64((value >= a) + (value >= b) + (value >= c) + (value >= d))
 
 
-@_compiled
+@njit(nogil=True)
 def _add_slots(slots: NDArray, slot_points: NDArray, points: NDArray, start: int, n_rows: int) -> None:
     n_outputs = len(points)
     if n_outputs < _WIDE:
@@ -97,7 +115,7 @@ def _add_slots(slots: NDArray, slot_points: NDArray, points: NDArray, start: int
 def add_trees(
     cells: NDArray, roots: NDArray, outputs: NDArray, nodes: NDArray, goes_right: NDArray, totals: NDArray
 ) -> None:
-    """Add each tree's leaf to ``totals``, which is outputs by rows; ``model.forest.Forest`` says how."""
+    """Add each tree's leaf to ``totals``, which is outputs by rows; ``forest.Forest`` says how."""
     _descend(cells, roots, outputs, nodes, goes_right, totals, np.empty((0, 0, 0)))
 
 
@@ -109,7 +127,7 @@ def share_trees(
     _descend(cells, roots, outputs, nodes, goes_right, np.empty((0, 0)), shares)
 
 
-@_compiled
+@njit(nogil=True)
 def _descend(
     cells: NDArray,
     roots: NDArray,

@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from tabsense.rules.precision import both_widths, equal_range
 from tabsense.rules.syntax import And, Compare, Condition, InSet, Missing, Number, Ref
 from tabsense.table.columns import Table
 
@@ -37,10 +38,15 @@ def bands_of(table: Table, name: str, n_ranges: int, n_levels: int) -> Bands:
         return Bands((*(InSet(name, (column.levels[code],)) for code in common), *for_blanks))
 
     distinct, counts = np.unique(values[~blank], return_counts=True)
-    cuts = _cuts(distinct, counts, n_ranges, is_date=column.kind == "date")
+    is_date = column.kind == "date"
+    by_start = {
+        int(np.searchsorted(distinct, cut if is_date else equal_range(cut)[0])): cut
+        for cut in (roundest(low, high, is_date) for low, high in _windows(distinct, counts, n_ranges))
+    }
+    by_start.pop(0, None)  # every range has at least one value
+    starts, cuts = [0, *sorted(by_start)], sorted(by_start.values())
     if not cuts:
         return Bands(for_blanks)
-    starts = np.r_[0, np.searchsorted(distinct, cuts)]
     sizes = np.add.reduceat(counts, starts)
     ranks = (np.cumsum(sizes) - sizes / 2) / sizes.sum()
     means = np.add.reduceat(_standardised(distinct, counts) * counts, starts) / sizes
@@ -58,32 +64,33 @@ def _standardised(distinct: NDArray, counts: NDArray) -> NDArray:
     return values
 
 
-def _cuts(distinct: NDArray, counts: NDArray, n_ranges: int, *, is_date: bool) -> list[float]:
-    """Rising cuts, with at least one value in every range."""
+def _windows(distinct: NDArray, counts: NDArray, n_ranges: int) -> list[tuple[float, float]]:
+    """For each cut, the two values between which it may fall."""
     if len(distinct) <= n_ranges:
-        return [roundest(low, high, is_date) for low, high in pairwise(distinct.tolist())]
+        return list(pairwise(distinct.tolist()))
     # Capping a common value's weight leaves ranges for the tail of a column that is mostly zero.
     weights = np.minimum(counts, counts.sum() / n_ranges)
     middles = (np.cumsum(weights) - weights / 2) * n_ranges / weights.sum()
     steps = np.arange(1, n_ranges)
     lows = np.searchsorted(middles, steps - _SLACK).clip(1, len(distinct) - 1) - 1
     highs = np.searchsorted(middles, steps + _SLACK).clip(1, len(distinct) - 1)
-    cuts = [
-        roundest(float(distinct[i]), float(distinct[j]), is_date) for i, j in zip(lows, highs, strict=True)
-    ]
-    return sorted({int(np.searchsorted(distinct, cut)): cut for cut in cuts}.values())
+    return list(zip(distinct[lows].tolist(), distinct[highs].tolist(), strict=True))
 
 
 def roundest(low: float, high: float, is_date: bool = False) -> float:
-    """The number with the fewest digits that is above ``low`` and at most ``high``."""
+    """The cut with the fewest digits that parts ``low`` from ``high``, as float32 values too if any can."""
     if is_date:
         return float(math.floor(high)) if math.floor(high) > low else high
     if low < 0 <= high:
         return 0.0
     magnitude = math.floor(math.log10(max(abs(low), abs(high))))
     middle = low / 2 + high / 2
-    for digits in range(-magnitude, 15 - magnitude):
-        for candidate in (middle, high):
-            if abs(candidate) < 1e300 and low < (rounded := round(candidate, digits)) <= high:
-                return rounded
+    for above, at_most in ((both_widths(low)[1], both_widths(high)[0]), (low, high)):
+        for digits in range(-magnitude, 15 - magnitude):
+            for candidate in (middle, high):
+                if (
+                    abs(candidate) < 1e300
+                    and above < equal_range(cut := round(candidate, digits))[0] <= at_most
+                ):
+                    return cut
     return high

@@ -1,14 +1,18 @@
 """To and from LightGBM: a table as its matrix, and its trees as plain data."""
 
+from functools import lru_cache
+
 import numpy as np
 from lightgbm import Booster
 from numpy.typing import NDArray
 
 from tabsense.model.parts import Tree
+from tabsense.rules.precision import equal_range, shortened
 from tabsense.table.columns import BLANK, UNSEEN, Table
 
 # Bits of `decision_type`, from LightGBM's include/LightGBM/tree.h.
 _ON_LEVELS, _DEFAULT_LEFT, _KNOWS_BLANKS = 1, 2, 8
+_FARTHEST_MOVE = 1e-3  # of a cut, as a share of its column's range
 
 
 def as_matrix(table: Table, rows: NDArray) -> NDArray:
@@ -26,18 +30,38 @@ def trees_of(booster: Booster, n_rounds: int, scale: float, decimals: int, first
     """The first ``n_rounds`` rounds, with their points multiplied by ``scale``."""
     # The text format holds flat arrays, and is ten times faster to read than `dump_model`.
     body = booster.model_to_string(num_iteration=n_rounds).partition("end of trees")[0]
-    trees = []
-    for index, block in enumerate(body.split("\nTree=")[1:]):
-        fields = dict(line.split("=", 1) for line in block.splitlines() if "=" in line)
-        trees.append(_tree(fields, first_output + index % booster.num_model_per_iteration(), scale, decimals))
-    return trees
+    header, *blocks = (
+        dict(line.split("=", 1) for line in block.splitlines() if "=" in line)
+        for block in body.split("\nTree=")
+    )
+    ranges = [_range_of(info) for info in header["feature_infos"].split()]
+    return [
+        _tree(fields, ranges, first_output + index % booster.num_model_per_iteration(), scale, decimals)
+        for index, fields in enumerate(blocks)
+    ]
 
 
-def _tree(fields: dict[str, str], output: int, scale: float, decimals: int) -> Tree:
+def _range_of(feature_info: str) -> float:
+    """LightGBM describes a column of numbers as "[least:greatest]"."""
+    if not feature_info.startswith("["):
+        return 0.0
+    least, greatest = map(float, feature_info.strip("[]").split(":"))
+    return greatest - least
+
+
+@lru_cache(maxsize=1 << 16)
+def _clear_of_short_decimals(cut: float, column_range: float) -> float:
+    """Between 0.2 and 0.4 LightGBM cuts at 0.3. A later 0.3 must go left as a float32 and as a float64."""
+    low, high = equal_range(shortened(cut))
+    return high if low <= cut < high and high - cut < _FARTHEST_MOVE * column_range else cut
+
+
+def _tree(fields: dict[str, str], ranges: list[float], output: int, scale: float, decimals: int) -> Tree:
     def numbers(name: str, kind: type = int) -> list:
         return list(map(kind, fields.get(name, "").split()))
 
     columns, cuts, decisions = numbers("split_feature"), numbers("threshold", float), numbers("decision_type")
+    cuts = [_clear_of_short_decimals(cut, ranges[column]) for column, cut in zip(columns, cuts, strict=True)]
     n_splits, n_leaves = len(columns), len(columns) + 1
     # LightGBM numbers leaves apart, as ~index. They follow the splits here.
     left, right = (

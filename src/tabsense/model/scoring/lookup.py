@@ -16,7 +16,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tabsense.rules.evaluate import holds
-from tabsense.rules.syntax import And, Compare, Condition, Number, Ref, columns_of, walk
+from tabsense.rules.precision import exact_tests
+from tabsense.rules.syntax import And, Compare, Condition, InSet, Number, Ref, columns_of, walk
 from tabsense.table.columns import UNSEEN, Column, Table
 
 _STRIDE = 4  # the compiled loops take cuts and outputs this many at a time, so both are padded
@@ -58,14 +59,14 @@ def collapse(
     n_bits = 64 * -(-n_bytes // 8)
     cuts, slot_points, slot_bits = [], [np.empty((0, n_outputs))], [np.empty((0, n_bits), bool)]
     for name, column in columns.items():
-        cuts.append(_cuts([condition for condition, _ in alone[name] + joint[name]]))
+        cuts.append(_cuts([condition for condition, _ in alone[name] + joint[name]], column))
         levels = np.arange(UNSEEN, len(column.levels))
         values = levels if column.has_levels else np.r_[np.nan, -np.inf, cuts[-1]]
         slots = Table(columns, {name: values}, len(values))
         slot_points.append(np.zeros((len(values), n_outputs)))
         slot_bits.append(np.ones((len(values), n_bits), bool))
         for condition, index in alone[name]:
-            slot_points[-1][holds(condition, slots)] += points[index]
+            slot_points[-1][_slots_of(condition, slots)] += points[index]
         for part, bit in joint[name]:
             slot_bits[-1][:, bit] &= holds(part, slots)
     for index in other_rules:  # a category whose levels are false and true
@@ -90,6 +91,13 @@ def collapse(
     return lookup, [conditions[index] for index in other_rules]
 
 
+def _slots_of(condition: Condition, slots: Table) -> NDArray:
+    """An index of the slots in which a rule holds. A rule on a few levels does not visit the others."""
+    if isinstance(condition, InSet) and not condition.negated:
+        return np.array(slots.columns[condition.column].codes_of(condition.levels), np.intp) - UNSEEN
+    return holds(condition, slots)
+
+
 def _is_simple(condition: Condition) -> bool:
     """Whether it reads one column, and compares it with nothing but constants."""
     comparisons = (node for node in walk(condition) if isinstance(node, Compare))
@@ -103,13 +111,14 @@ def _just_above(value: float) -> float:
     return above if above > value else sys.float_info.min
 
 
-def _cuts(conditions: Sequence[Condition]) -> NDArray:
+def _cuts(conditions: Sequence[Condition], column: Column) -> NDArray:
     """The lowest value of every slot but the first."""
     cuts = set()
     for node in (node for condition in conditions for node in walk(condition)):
         if isinstance(node, Compare) and isinstance(node.right, Number):
-            if node.comparator not in (">", "<="):
-                cuts.add(node.right.value)
-            if node.comparator not in (">=", "<"):
-                cuts.add(_just_above(node.right.value))
+            for comparator, constant in exact_tests(node.comparator, node.right.value, column):
+                if comparator not in (">", "<="):
+                    cuts.add(constant)
+                if comparator not in (">=", "<"):
+                    cuts.add(_just_above(constant))
     return np.array(sorted(cuts), dtype=float)

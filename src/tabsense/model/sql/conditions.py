@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 
 from tabsense.errors import SettingError
+from tabsense.rules.precision import exact_tests
 from tabsense.rules.syntax import (
     Abs,
     And,
@@ -42,8 +43,12 @@ class RuleWriter:
 
     def condition(self, condition: Condition) -> str:
         match condition:
+            case Compare(Ref(name) as left, comparator, Number(constant)):
+                ends = exact_tests(comparator, constant, self.columns[name])
+                tests = [self._comparison(left, sign, Number(end)) for sign, end in ends]
+                return f"({' OR '.join(tests)})" if comparator == "!=" else " AND ".join(tests)
             case Compare(left, comparator, right):
-                return f"{self._value(left)} {_COMPARATORS.get(comparator, comparator)} {self._value(right)}"
+                return self._comparison(left, comparator, right)
             case InSet(name, levels, negated):
                 return among_codes(self.aliases[name], self.columns[name].codes_of(levels), negated)
             case Missing(name, negated):
@@ -52,6 +57,9 @@ class RuleWriter:
                 return " AND ".join(map(self.condition, parts))
             case Or(parts):
                 return f"({' OR '.join(map(self.condition, parts))})"
+
+    def _comparison(self, left: Expression, comparator: str, right: Expression) -> str:
+        return f"{self._value(left)} {_COMPARATORS.get(comparator, comparator)} {self._value(right)}"
 
     def _value(self, expression: Expression) -> str:
         match expression:

@@ -41,9 +41,10 @@ def test_predict_keeps_every_cell_and_adds_the_scores(run):
     model = load("model.json")
     np.testing.assert_allclose(scores[["p_no", "p_yes"]].astype(float), model.predict_proba(table), atol=1e-9)
     terms = model.explain(table)
-    towards = terms["points"] * np.where(scores["prediction"][terms["row"]] == "yes", 1, -1)
-    strongest = terms["term"][towards[terms["term"] != "(every row)"].groupby(terms["row"]).idxmax()]
-    assert scores["reason_1"].str.rpartition(" (")[0].tolist() == strongest.tolist()
+    riskiest = scores["p_yes"].astype(float).idxmax()
+    own = terms[(terms["row"] == riskiest) & (terms["term"] != "(every row)")]
+    strongest = own.loc[own["points"].idxmax()]
+    assert scores["reason_1"][riskiest] == f"{strongest['term']} ({strongest['points']:+.2f} for yes)"
 
 
 def test_the_readmes_commands_run(run, tmp_path):

@@ -1,6 +1,7 @@
 """A model's rules, and each row's score taken apart."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from tabsense.model.parts import Model, Scorecard, Term
 from tabsense.model.scoring.scorer import Scorer
-from tabsense.rules.evaluate import truth_matrix
+from tabsense.rules.evaluate import RuleIndex
 from tabsense.rules.text import to_text
 from tabsense.table.columns import Table
 
@@ -17,13 +18,14 @@ if TYPE_CHECKING:
     import pandas as pd
 
 BASE = "(every row)"
-_BLOCK_CELLS = 1 << 21
+_BLOCK_CELLS = 1 << 20
 
 
 def origin_of(term: Term) -> str:
     """Whether the language model, the labels or both gave most of a rule's points."""
-    from_prior = np.array(term.prior_points or np.zeros(len(term.points)))
-    prior_size, label_size = np.ptp(np.r_[0, from_prior]), np.ptp(np.r_[0, term.points - from_prior])
+    from_prior = term.prior_points or (0.0,) * len(term.points)
+    from_labels = [whole - part for whole, part in zip(term.points, from_prior, strict=True)]
+    prior_size, label_size = _spread(from_prior), _spread(from_labels)
     if prior_size <= label_size / 4:
         return "labels"
     return "language model" if label_size <= prior_size / 4 else "both"
@@ -31,7 +33,11 @@ def origin_of(term: Term) -> str:
 
 def influence_of(term: Term) -> float:
     """How much a rule moves the scores: its points, times the spread of its truth over the rows."""
-    return float(np.ptp(np.r_[0, term.points]) * np.sqrt(abs(term.coverage * (1 - term.coverage))))
+    return _spread(term.points) * math.sqrt(abs(term.coverage * (1 - term.coverage)))
+
+
+def _spread(points: Sequence[float]) -> float:
+    return max(0.0, *points) - min(0.0, *points)
 
 
 def rules_frame(model: Model) -> "pd.DataFrame":
@@ -60,40 +66,47 @@ def _gains(model: Model, points: tuple[float, ...]) -> Iterator[tuple[object, fl
 
 
 @dataclass(frozen=True)
-class _Entries:
+class Entries:
     """The terms that count for some rows: one entry for each row and term."""
 
     rows: NDArray
-    terms: NDArray
+    terms: NDArray  # positions in `Breakdown.names`
     points: NDArray  # entries by outputs
 
 
-def _term_names(scorer: Scorer, card: Scorecard) -> list[str]:
-    rules = [to_text(term.condition, scorer.columns) for term in card.terms]
-    return [BASE, *rules, *(f"trees: {name}" for name in scorer.columns if scorer.model.trees)]
+class Breakdown:
+    """Takes scores apart into one scorecard's base, its rules, and the trees' points for each column."""
+
+    def __init__(self, scorer: Scorer, card: Scorecard) -> None:
+        self._scorer = scorer
+        conditions = [term.condition for term in card.terms]
+        self._index = RuleIndex(conditions, scorer.columns)
+        self._tree_columns = list(scorer.columns) if scorer.model.trees else []
+        self._points = np.array([card.base, *(term.points for term in card.terms)], float)
+        if scorer.model.trees:
+            forest = scorer.forest
+            np.add.at(self._points[0], forest.outputs, forest.nodes["points"][forest.roots])
+        rules = (to_text(condition, scorer.columns) for condition in conditions)
+        self.names = [BASE, *rules, *(f"trees: {name}" for name in self._tree_columns)]
+        self.width = (1 + self._index.width + len(self._tree_columns)) * scorer.model.n_outputs
+
+    def entries(self, table: Table) -> Entries:
+        rows, rules = self._index.matches(table)
+        rows, terms = np.r_[np.arange(table.n_rows), rows], np.r_[np.zeros(table.n_rows, int), rules + 1]
+        points = self._points[terms]
+        if self._tree_columns:
+            from tabsense.model.scoring.kernels import share_trees
+
+            shares = np.zeros((table.n_rows, len(self._tree_columns), points.shape[1]))
+            share_trees(self._scorer.cells(table), *self._scorer.forest, shares)
+            tree_rows, columns = shares.any(axis=2).nonzero()
+            rows, terms = np.r_[rows, tree_rows], np.r_[terms, len(self._points) + columns]
+            points = np.vstack([points, shares[tree_rows, columns]])
+        return Entries(rows, terms, points)
 
 
-def _entries(scorer: Scorer, card: Scorecard, table: Table) -> _Entries:
-    model = scorer.model
-    points = np.array([card.base, *(term.points for term in card.terms)])
-    truths = [np.ones((table.n_rows, 1), bool), truth_matrix([t.condition for t in card.terms], table)]
-    shares = np.zeros((table.n_rows, len(model.columns) if model.trees else 0, model.n_outputs))
-    if model.trees:
-        from tabsense.model.scoring.kernels import share_trees
-
-        forest = scorer.forest
-        share_trees(scorer.cells(table), *forest, shares)
-        np.add.at(points[0], forest.outputs, forest.nodes["points"][forest.roots])
-    rows, terms = np.hstack([*truths, shares.any(axis=2)]).nonzero()
-    is_tree = terms >= len(points)
-    entry_points = points[np.where(is_tree, 0, terms)]
-    entry_points[is_tree] = shares[rows[is_tree], terms[is_tree] - len(points)]
-    return _Entries(rows, terms, entry_points)
-
-
-def _blocks(scorer: Scorer, table: Table) -> Iterator[tuple[int, Table]]:
-    model = scorer.model
-    width = max(len(card.terms) for card in model.scorecards) + (len(model.columns) + 1) * model.n_outputs
+def blocks(table: Table, width: int) -> Iterator[tuple[int, Table]]:
+    """Runs of rows, each with its first row's position, that fit in memory at ``width`` numbers a row."""
     size = max(1, _BLOCK_CELLS // width)
     return ((start, table.take(slice(start, start + size))) for start in range(0, table.n_rows or 1, size))
 
@@ -106,12 +119,15 @@ def explanation_frame(scorer: Scorer, table: Table) -> "pd.DataFrame":
     labels = pd.Index(model.shown_outputs)
     parts = []
     for member, card in enumerate(model.scorecards):
-        names = pd.Index(_term_names(scorer, card))
-        for start, block in _blocks(scorer, table):
-            entries = _entries(scorer, card, block)
-            points = np.diff(entries.points) if len(model.classes) == 2 else entries.points
-            entry, output = ((points != 0) | (entries.terms == 0)[:, None]).nonzero()
-            lines = {"row": start + entries.rows[entry], "term": names.take(entries.terms[entry])}
+        breakdown = Breakdown(scorer, card)
+        names = pd.Index(breakdown.names)
+        for start, block in blocks(table, breakdown.width):
+            entries = breakdown.entries(block)
+            order = np.lexsort((entries.terms, entries.rows))
+            rows, terms, points = entries.rows[order], entries.terms[order], entries.points[order]
+            points = np.diff(points) if len(model.classes) == 2 else points
+            entry, output = ((points != 0) | (terms == 0)[:, None]).nonzero()
+            lines = {"row": start + rows[entry], "term": names.take(terms[entry])}
             lines |= {"class": labels.take(output), "points": points[entry, output], "member": member}
             parts.append(pd.DataFrame(lines))
     frame = pd.concat(parts, ignore_index=True)
@@ -120,45 +136,8 @@ def explanation_frame(scorer: Scorer, table: Table) -> "pd.DataFrame":
     return frame.sort_values("row", kind="stable", ignore_index=True)
 
 
-def top_reasons(scorer: Scorer, table: Table, predicted: NDArray | None, n_reasons: int) -> NDArray:
-    """Rows by ``n_reasons`` texts, such as ``age >= 60 (+0.84)``; None where a row has no more.
-
-    For a class, given by position in ``predicted``, a reason is a term that raises it above the other
-    classes. For a regression it is any term, the largest first. An ensemble's points are averaged.
-    """
-    cards = scorer.model.scorecards
-    names = [_term_names(scorer, card) for card in cards]
-    position = {name: index for index, name in enumerate(dict.fromkeys(n for some in names for n in some))}
-    positions = [np.array([position[name] for name in some]) for some in names]
-    texts = np.array(list(position), dtype=object)
-    reasons = np.full((table.n_rows, n_reasons), None, dtype=object)
-    for start, block in _blocks(scorer, table):
-        pushes = np.zeros((block.n_rows, len(texts)))
-        for card, places in zip(cards, positions, strict=True):
-            entries = _entries(scorer, card, block)
-            push = entries.points[:, 0]
-            if predicted is not None:
-                own = entries.points[np.arange(len(push)), predicted[start + entries.rows]]
-                push = own - (entries.points.sum(axis=1) - own) / (entries.points.shape[1] - 1)
-            np.add.at(pushes, (entries.rows, places[entries.terms]), push / len(cards))
-        pushes[:, position[BASE]] = 0
-        sizes = np.abs(pushes) if predicted is None else pushes.copy()
-        rows = np.arange(block.n_rows)
-        for rank in range(min(n_reasons, len(texts))):
-            best = sizes.argmax(axis=1)
-            some = rows[sizes[rows, best] > 0]
-            pairs = zip(texts[best[some]], pushes[some, best[some]].tolist(), strict=True)
-            reasons[start + some, rank] = [f"{text} ({points_text(push)})" for text, push in pairs]
-            sizes[rows, best] = 0
-    return reasons
-
-
 def points_text(points: float) -> str:
     """Signed, and short whatever the target's units."""
-    return (
-        f"{points:+,.0f}"
-        if abs(points) >= 100
-        else f"{points:+.2f}"
-        if abs(points) >= 0.1
-        else f"{points:+.2g}"
-    )
+    if abs(points) >= 100:
+        return f"{points:+,.0f}"
+    return f"{points:+.2f}" if abs(points) >= 0.1 else f"{points:+.2g}"

@@ -5,8 +5,8 @@ from typing import Any
 import pyarrow as pa
 
 from tabsense.errors import SettingError
-from tabsense.model.parts import Model
-from tabsense.model.scoring.explain import top_reasons
+from tabsense.model.parts import Label, Model
+from tabsense.model.scoring.reasons import top_reasons
 from tabsense.model.scoring.scorer import Scorer, most_probable
 from tabsense.table.columns import Table
 
@@ -18,9 +18,16 @@ def probability_names(model: Model) -> list[str]:
 
 
 def output_columns(
-    scorer: Scorer, table: Table, n_reasons: int = 0, coverage: float | None = None
+    scorer: Scorer,
+    table: Table,
+    n_reasons: int = 0,
+    coverage: float | None = None,
+    explained_class: Label | None = None,
 ) -> dict[str, Any]:
-    """The prediction; then each class's probability, or an interval's ends; then the reasons."""
+    """The prediction; then each class's probability, or an interval's ends; then the reasons.
+
+    ``explained_class`` is the class that the reasons speak for; ``top_reasons`` gives the default.
+    """
     model, best = scorer.model, None
     columns: dict[str, Any]
     if model.response:
@@ -34,7 +41,7 @@ def output_columns(
         columns = {PREDICTION: pa.DictionaryArray.from_arrays(best, _labels(model))}
         columns |= zip(probability_names(model), probabilities.T, strict=True)
     if n_reasons:
-        reasons = top_reasons(scorer, table, best, n_reasons)
+        reasons = top_reasons(scorer, table, best, n_reasons, explained_class)
         columns |= {f"reason_{rank}": texts for rank, texts in enumerate(reasons.T, start=1)}
     return columns
 

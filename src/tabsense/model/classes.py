@@ -1,0 +1,42 @@
+"""Which of a model's classes a person means."""
+
+import re
+from collections.abc import Sequence
+
+from tabsense.errors import SettingError, did_you_mean
+from tabsense.model.parts import Label
+from tabsense.table.columns import level_key
+from tabsense.table.levels import TRUTH_WORDS
+
+_AFFIRMATION = re.compile(r"yes|true|positive")
+_DENIAL = re.compile(r"(?:no|not|non)(?:[ _-].*)?|false|negative")
+
+
+def positive_class(classes: Sequence[Label], label_counts: Sequence[int] = ()) -> int:
+    """The position of the one of two classes that an analyst looks for.
+
+    The names decide where they can: yes, true or 1, and "churn" beside "no churn". Otherwise it is the rarer
+    among the labels, and failing that the second.
+    """
+    keys = [level_key(str(label)) for label in classes]
+    # A letter or digit says nothing alone: F may stand beside M, and 1 beside 2.
+    truths = [False if key in ("-1", "-1.0") else TRUTH_WORDS.get(key) for key in keys]
+    if set(truths) == {False, True}:
+        return truths.index(True)
+    first, second = (bool(_AFFIRMATION.fullmatch(key)) - bool(_DENIAL.fullmatch(key)) for key in keys)
+    if first != second:
+        return int(second > first)
+    return int(not label_counts or label_counts[1] <= label_counts[0])
+
+
+def find_class(classes: Sequence[Label], name: Label) -> int:
+    """The position of a class that is given as itself, or as text in any letter case."""
+    if name in classes:
+        return classes.index(name)
+    names = [str(label) for label in classes]
+    found = [position for position, text in enumerate(names) if level_key(text) == level_key(str(name))]
+    if len(found) == 1:
+        return found[0]
+    if not classes:
+        raise SettingError(f"This model is a regression, so it has no class {name!r}.")
+    raise SettingError(f"The model has no class {name!r}.{did_you_mean(str(name), names)}")

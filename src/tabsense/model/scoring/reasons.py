@@ -1,0 +1,98 @@
+"""The few terms that best account for each row's score."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tabsense.model.classes import find_class, positive_class
+from tabsense.model.parts import Label, Model
+from tabsense.model.scoring.explain import BASE, Breakdown, blocks, points_text
+from tabsense.model.scoring.scorer import Scorer
+from tabsense.table.columns import Table
+
+
+def top_reasons(
+    scorer: Scorer,
+    table: Table,
+    predicted: NDArray | None,
+    n_reasons: int,
+    explained_class: Label | None = None,
+) -> NDArray:
+    """Rows by ``n_reasons`` texts, such as ``age >= 60 (+0.84 for churn)``; None where a row has no more.
+
+    Every row's reasons speak for ``explained_class``, which by default is the positive one of two classes.
+    A row that scores above the average for it gets the terms that raise it, and any other row those that
+    lower it. With more classes and none named, a row gets the terms that raise its class in ``predicted``.
+    A regression gives its largest terms. An ensemble's points are averaged.
+    """
+    model = scorer.model
+    chosen = _class_to_explain(model, explained_class)
+    explained = predicted if chosen is None else np.full(table.n_rows, chosen)
+    average = 0.0 if chosen is None else _average_push(model, chosen)
+    endings = [f" for {label})" for label in model.classes] or [")"]
+
+    breakdowns = [Breakdown(scorer, card) for card in model.scorecards]
+    names = list(dict.fromkeys(name for breakdown in breakdowns for name in breakdown.names))
+    position = {name: index for index, name in enumerate(names)}
+    positions = [np.array([position[name] for name in breakdown.names]) for breakdown in breakdowns]
+
+    reasons = np.full((table.n_rows, n_reasons), None, dtype=object)
+    for start, block in blocks(table, sum(breakdown.width for breakdown in breakdowns)):
+        own = np.zeros(block.n_rows, int) if explained is None else explained[start : start + block.n_rows]
+        parts = []
+        for breakdown, places in zip(breakdowns, positions, strict=True):
+            entries = breakdown.entries(block)
+            parts.append((entries.rows, places[entries.terms], _pushes(entries.points, own[entries.rows])))
+        rows, terms, pushes = _averaged(parts, len(names))
+        pushes[terms == position[BASE]] = 0
+        if chosen is not None:
+            sizes = pushes * np.where(np.bincount(rows, pushes, block.n_rows) >= average, 1, -1)[rows]
+        else:
+            sizes = pushes.copy() if model.classes else np.abs(pushes)
+        for rank in range(n_reasons):
+            best = _take_largest(rows, sizes, block.n_rows)
+            lines = zip(terms[best].tolist(), pushes[best].tolist(), own[rows[best]].tolist(), strict=True)
+            reasons[start + rows[best], rank] = [
+                f"{names[term]} ({points_text(push)}{endings[output]}" for term, push, output in lines
+            ]
+    return reasons
+
+
+def _class_to_explain(model: Model, named: Label | None) -> int | None:
+    if named is not None:
+        return find_class(model.classes, named)
+    return positive_class(model.classes, model.record.label_counts) if len(model.classes) == 2 else None
+
+
+def _pushes(points: NDArray, outputs: NDArray) -> NDArray:
+    """Each line's points for its output, less the mean of its points for the others."""
+    own = points[np.arange(len(points)), outputs]
+    return own - (points.sum(axis=1) - own) / max(points.shape[1] - 1, 1)
+
+
+def _average_push(model: Model, output: int) -> float:
+    """What the rules give the average row of the fit. The trees' shares already average zero."""
+    terms = [term for card in model.scorecards for term in card.terms]
+    points = np.array([term.points for term in terms]).reshape(-1, model.n_outputs)
+    pushes = _pushes(points, np.full(len(terms), output))
+    return float(pushes @ [term.coverage for term in terms]) / len(model.scorecards)
+
+
+def _averaged(
+    members: list[tuple[NDArray, NDArray, NDArray]], n_terms: int
+) -> tuple[NDArray, NDArray, NDArray]:
+    """The members' rows, terms and pushes, with one mean push for each row and term."""
+    if len(members) == 1:
+        return members[0]
+    rows, terms, pushes = map(np.concatenate, zip(*members, strict=True))
+    pairs, places = np.unique(rows * n_terms + terms, return_inverse=True)
+    return pairs // n_terms, pairs % n_terms, np.bincount(places, pushes) / len(members)
+
+
+def _take_largest(rows: NDArray, sizes: NDArray, n_rows: int) -> NDArray:
+    """The entry with the largest positive size in each row that has one. Those sizes become zero."""
+    largest = np.zeros(n_rows)
+    np.maximum.at(largest, rows, sizes)
+    tied = np.flatnonzero((sizes == largest[rows]) & (sizes > 0))
+    best = tied[np.unique(rows[tied], return_index=True)[1]]
+    sizes[best] = 0
+    return best

@@ -66,7 +66,8 @@ def test_a_missing_empty_or_huge_file_is_a_clear_error(tmp_path, monkeypatch):
 
 def test_only_an_endpoint_needs_the_vendors_client():
     code = (
-        "import sys; sys.modules.update(openai=None, torch=None, lark=None, jinja2=None, httpx2=None, rich=None);"
+        "import sys; sys.modules.update(openai=None, torch=None, lark=None);"
+        "sys.modules.update(jinja2=None, httpx2=None, rich=None);"
         "import tabsense.rules.text, tabsense.prior.wording; from tabsense.llm.spec import *;"
         "print(open_writer(parse_spec('replies:x')).name, open_writer(parse_spec('local:y')).name)"
     )

@@ -8,6 +8,7 @@ from tabsense.bench.encodings import coded, coded_positions
 from tabsense.bench.fold import Rows, Training
 from tabsense.bench.models.leaves import rows_per_leaf
 from tabsense.bench.spec import Context, Predict, Settings
+from tabsense.learn.trees.portfolio import objective
 
 
 def fit(training: Training, settings: Settings, context: Context) -> Predict:
@@ -28,7 +29,7 @@ def fit(training: Training, settings: Settings, context: Context) -> Predict:
         "force_col_wise": True,
         "verbose": -1,
     }
-    parameters = _objective(training.n_classes) | conditions | settings
+    parameters = objective(training.n_classes) | conditions | settings
     booster = lightgbm.train(parameters, train, n_rounds, valid_sets=watched, callbacks=[stop_on_time])
     context.measures["n_trees"] = booster.current_iteration()
 
@@ -49,9 +50,3 @@ def _datasets(training: Training, stops_early: bool) -> tuple[lightgbm.Dataset, 
         X[fit], y[fit], categorical_feature=categorical, params=binning, free_raw_data=False
     )
     return train.construct(), [] if stop is None else [train.create_valid(X[stop], y[stop], params=binning)]
-
-
-def _objective(n_classes: int) -> Settings:
-    if n_classes > 2:
-        return {"objective": "multiclass", "num_class": n_classes}
-    return {"objective": "binary" if n_classes else "regression"}

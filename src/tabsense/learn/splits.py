@@ -6,6 +6,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+_LEAST_PAST = 0.3  # a model of a smaller share of the rows says little about the model of them all
+
 
 class Fold(NamedTuple):
     """Positions among the labelled rows."""
@@ -30,9 +32,64 @@ class Splits:
         return replace(self, strata=self.strata[rows], groups=groups, times=times)
 
     def folds(self, n_folds: int, seed: int) -> list[Fold]:
-        """Classes are dealt out evenly, however small they are."""
-        order = np.random.default_rng(seed).permutation(len(self.strata))
-        order = order[np.argsort(self.strata[order], kind="stable")]
-        numbers = np.empty(len(order), dtype=int)
-        numbers[order] = np.arange(len(order)) % n_folds
-        return [Fold(np.flatnonzero(numbers != n), np.flatnonzero(numbers == n)) for n in range(n_folds)]
+        """At most ``n_folds`` folds, each of which tests about one row in ``n_folds``.
+
+        No row is tested twice, no side is empty, and the latest rows come first. Times or groups that are
+        all the same cannot divide the rows, and are ignored.
+        """
+        random = np.random.default_rng(seed)
+        if self.times is not None and (folds := _two_sided(self._later_rows(self.times, n_folds, random))):
+            return folds
+        if self.groups is not None and (folds := _dealt(self._group_folds(self.groups, n_folds, random))):
+            return folds
+        return _dealt(_deal(self.strata, n_folds, random))
+
+    def _group_folds(self, groups: NDArray, n_folds: int, random: np.random.Generator) -> NDArray:
+        """A group is dealt as a row of its rarest class, so that this class reaches every fold."""
+        distinct, members = np.unique(groups, return_inverse=True)
+        rarity = np.argsort(np.argsort(-np.bincount(self.strata), kind="stable"))
+        strata = np.zeros(len(distinct), int)
+        np.maximum.at(strata, members, rarity[self.strata])
+        return _deal(strata, n_folds, random)[members]
+
+    def _later_rows(self, times: NDArray, n_folds: int, random: np.random.Generator) -> list[Fold]:
+        """Each stretch of time is tested by all that came before it."""
+        moments, counts = np.unique(times, return_counts=True)
+        if len(moments) < 2:
+            return []
+        past = np.cumsum(counts)[:-1] / len(times)  # the share of rows before each moment but the first
+        nearest = {int(np.abs(past - n / n_folds).argmin()) for n in range(1, n_folds)}
+        cuts = [moments[n + 1] for n in sorted(nearest)[::-1] if past[n] >= _LEAST_PAST or n == max(nearest)]
+        folds = [
+            Fold(np.flatnonzero(times < start), np.flatnonzero((start <= times) & (times < end)))
+            for start, end in zip(cuts, [np.inf, *cuts], strict=False)
+        ]
+        return folds if self.groups is None else [_apart(fold, self.groups, random) for fold in folds]
+
+
+def _deal(strata: NDArray, n_folds: int, random: np.random.Generator) -> NDArray:
+    """A fold's number for each item. Classes are dealt out evenly, however small they are."""
+    order = random.permutation(len(strata))
+    order = order[np.argsort(strata[order], kind="stable")]
+    numbers = np.empty(len(order), dtype=int)
+    numbers[order] = np.arange(len(order)) % n_folds
+    return numbers
+
+
+def _dealt(numbers: NDArray) -> list[Fold]:
+    return _two_sided(
+        [Fold(np.flatnonzero(numbers != n), np.flatnonzero(numbers == n)) for n in np.unique(numbers)]
+    )
+
+
+def _apart(fold: Fold, groups: NDArray, random: np.random.Generator) -> Fold:
+    """Of the groups with rows on both sides, a third keep their test rows and the rest their training rows."""
+    shared = random.permutation(np.intersect1d(groups[fold.train], groups[fold.test]))
+    tested, trained = np.split(shared, [-(-len(shared) // 3)])
+    return Fold(
+        fold.train[~np.isin(groups[fold.train], tested)], fold.test[~np.isin(groups[fold.test], trained)]
+    )
+
+
+def _two_sided(folds: list[Fold]) -> list[Fold]:
+    return [fold for fold in folds if len(fold.train) and len(fold.test)]

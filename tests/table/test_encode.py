@@ -111,13 +111,13 @@ def test_the_spelling_of_the_fit_settles_a_cell(at_fit, cell, expected):
 @pytest.mark.parametrize(
     ("column", "cell", "message"),
     [
-        (NUMBER, "1,234", "--decimal"),
-        (NUMBER, "12%", "--percent"),
+        (NUMBER, "1,234", "two readings"),
+        (NUMBER, "12%", "`percent="),
         (NUMBER, "12k", "not a number"),
         (NUMBER, pd.Timestamp("2024-01-01"), "not a number"),
         (Column("a", "number", unit="$"), "€5", r"not a number in \$"),
         (Column("a", "number", decimal=","), "1.5", "decimal comma"),
-        (Column("a", "date"), "01/02/2024", "--date-order"),
+        (Column("a", "date"), "01/02/2024", "`date_order="),
         (Column("a", "date"), 45000, "not a date"),
         (Column("a", "date", date_order="dmy"), "01/13/2024", "day first"),
     ],

@@ -138,9 +138,9 @@ def test_dates_as_people_write_them(cells):
 @pytest.mark.parametrize(
     ("cells", "option"),
     [
-        (["01/02/2024", "03/04/2024"], "--date-order"),
-        (["01/02/2024", "13/04/2024", "04/13/2024"], "--date-order"),
-        (["1,234", "5,678"], "--decimal"),
+        (["01/02/2024", "03/04/2024"], "`date_order="),
+        (["01/02/2024", "13/04/2024", "04/13/2024"], "`date_order="),
+        (["1,234", "5,678"], "decimal"),
     ],
 )
 def test_two_readings_are_refused(cells, option):
@@ -150,9 +150,9 @@ def test_two_readings_are_refused(cells, option):
 
 @pytest.mark.parametrize("n_distinct", [3, 20])
 def test_a_stray_word_among_numbers_is_blank_and_reported(n_distinct):
-    with pytest.warns(TabSenseWarning, match="'about 5' in row 201"):
-        column, values = typed([str(number % n_distinct) for number in range(200)] + ["about 5"])
-    assert column.stray_words == ("about 5",)
+    with pytest.warns(TabSenseWarning, match="'five' in row 201"):
+        column, values = typed([str(number % n_distinct) for number in range(200)] + ["five"])
+    assert column.stray_words == ("five",)
     assert np.isnan(values).tolist() == [False] * 200 + [True]
 
 

@@ -9,6 +9,7 @@ from lark import Token
 from tabsense.errors import RuleError, did_you_mean
 from tabsense.rules.literals import DATE, NUMBER, QUOTED, is_plain
 from tabsense.table.columns import Column
+from tabsense.table.levels import TRUTH_WORDS
 
 _IS = r"(?:is )?(?:not )?"
 _LARGER_OR_SMALLER = r"(?:greater|more|higher|less|lower|fewer) than(?: or equal to)?"
@@ -39,7 +40,6 @@ _PATTERNS = {
     kind: re.compile(spelling if kind == "DATE" else spelling.replace(" ", r"\s+"), re.IGNORECASE)
     for kind, spelling in _SPELLINGS.items()
 }
-_TRUTH_WORDS = ("true", "false", "yes", "no")
 
 
 class Scanner:
@@ -51,7 +51,7 @@ class Scanner:
 
     def token_at(self, text: str, start: int, expected: Collection[str], subject: Column | None) -> Token:
         """``subject`` is the column just compared, whose levels may follow without quotes."""
-        patterns = {"WORD": _any_of((*subject.levels, *_TRUTH_WORDS))} if subject else {}
+        patterns = {"WORD": _unquoted_levels(subject, text)} if subject and "WORD" in expected else {}
         patterns |= {**_PATTERNS, "COLUMN": self._names}
         found = [
             Token(kind, match[0])
@@ -69,6 +69,13 @@ class Scanner:
         if word and "COLUMN" in expected:
             return f"There is no column {word[0]!r}.{did_you_mean(word[0], self._columns)}"
         return f"Cannot read the rule from {rest[:30]!r} on."
+
+
+def _unquoted_levels(column: Column, line: str) -> re.Pattern[str]:
+    """Only those that the line holds: a pattern of 100,000 levels would take seconds to compile."""
+    folded = line.casefold()
+    levels = [level for level in column.levels if level.strip().casefold() in folded]
+    return _any_of((*levels, *(word for word in TRUTH_WORDS if word.isalpha() and len(word) > 1)))
 
 
 @lru_cache(maxsize=256)

@@ -1,7 +1,9 @@
 """One column's cells in one of three forms, whichever library they came from."""
 
+import datetime as dt
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
@@ -15,6 +17,7 @@ from tabsense.io.options import Notation
 from tabsense.io.values import cell_text
 
 SECONDS_A_DAY = 86_400
+LONG_NUMBER = 10**15  # from 16 digits on, a float may not tell whole numbers apart
 _TICKS_A_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 _PLAIN_NUMBERS = {int, float, np.int64, np.float64, type(None)}
 
@@ -22,6 +25,8 @@ _PLAIN_NUMBERS = {int, float, np.int64, np.float64, type(None)}
 @dataclass(frozen=True)
 class Numbers:
     values: NDArray[np.float64]  # finite or NaN
+    exact: pa.Array | NDArray[np.integer] | None = None  # the same, if they came as integers or decimals
+    is_duration: bool = False  # in seconds
 
 
 @dataclass(frozen=True)
@@ -86,6 +91,9 @@ def as_text(cells: Cells) -> Text:
     """Typed values as levels, for a column that was a category at fit."""
     if isinstance(cells, Text):
         return cells
+    if isinstance(cells, Numbers) and cells.exact is not None:
+        whole = cells.exact if isinstance(cells.exact, pa.Array) else pa.array(cells.exact)
+        return Text(_spelled_out(pc.dictionary_encode(whole)))
     array = pa.array(cells.values, from_pandas=True)
     if isinstance(cells, Dates):
         array = pc.round(pc.multiply(array, SECONDS_A_DAY)).cast(pa.int64()).cast(pa.timestamp("s"))
@@ -99,7 +107,7 @@ def from_arrow(array: pa.Array | pa.ChunkedArray) -> Cells:
     if pa.types.is_string(kind) or pa.types.is_large_string(kind):
         return Text(array)
     if pa.types.is_integer(kind):
-        return Numbers(array.to_numpy(zero_copy_only=False).astype(np.float64, copy=False))
+        return Numbers(array.to_numpy(zero_copy_only=False).astype(np.float64, copy=False), array)
     if pa.types.is_floating(kind):
         return from_numpy(array.to_numpy(zero_copy_only=False))
     if pa.types.is_dictionary(kind):
@@ -109,7 +117,9 @@ def from_arrow(array: pa.Array | pa.ChunkedArray) -> Cells:
     if pa.types.is_string_view(kind):
         return Text(array.cast(pa.large_string()))
     if pa.types.is_decimal(kind):  # by way of text, as the direct cast is not correctly rounded
-        return from_arrow(array.cast(pa.string()).cast(pa.float64()))
+        return Numbers(array.cast(pa.string()).cast(pa.float64()).to_numpy(zero_copy_only=False), array)
+    if pa.types.is_duration(kind):
+        return from_numpy(array.to_numpy(zero_copy_only=False))
     if pa.types.is_date(kind):
         return Dates(days_of(array.cast(pa.timestamp("ms"))))
     if pa.types.is_timestamp(kind):
@@ -122,13 +132,13 @@ def from_numpy(values: NDArray) -> Cells:
         case "f":
             return Numbers(without_infinities(values.astype(np.float64, copy=False)))
         case "i" | "u":
-            return Numbers(values.astype(np.float64))
+            return Numbers(values.astype(np.float64), values)
         case "b":
             return from_arrow(pa.array(values))
         case "M":
             return from_arrow(pa.array(values.astype("datetime64[s]"), from_pandas=True))
         case "m":
-            return Numbers(values / np.timedelta64(1, "s"))
+            return Numbers(values / np.timedelta64(1, "s"), is_duration=True)
         case "c":
             raise TableError("Complex data not supported: give the real and imaginary parts as two columns.")
     return from_objects(values.tolist())
@@ -137,12 +147,23 @@ def from_numpy(values: NDArray) -> Cells:
 def from_objects(values: Sequence[Any]) -> Cells:
     kinds = set(map(type, values))
     if kinds <= _PLAIN_NUMBERS:
-        return from_numpy(np.array(values, dtype=np.float64))
+        floats = np.array(values, dtype=np.float64)
+        if kinds.isdisjoint({int, np.int64}) or not (np.abs(floats) >= LONG_NUMBER).any():
+            return from_numpy(floats)
+    if any(issubclass(kind, dt.timedelta) for kind in kinds):
+        filled = [None if cell_text(value) is None else value for value in values]
+        if all(isinstance(value, dt.timedelta | None) for value in filled):
+            return from_arrow(pa.array(filled, pa.duration("us")))
     if not kinds <= {str, type(None)}:
-        values = [cell_text(value) for value in values]
+        values = [_spelling(value) for value in values]
     return Text(pa.array(values, pa.large_string()))
 
 
+def _spelling(value: Any) -> str | None:
+    is_whole = isinstance(value, Decimal) and value.is_finite() and value == value.to_integral_value()
+    return f"{value.to_integral_value():f}" if is_whole else cell_text(value)
+
+
 def _spelled_out(array: pa.DictionaryArray) -> pa.DictionaryArray:
-    spellings = pa.array([cell_text(value) for value in array.dictionary.to_pylist()], pa.string())
+    spellings = pa.array([_spelling(value) for value in array.dictionary.to_pylist()], pa.string())
     return pa.DictionaryArray.from_arrays(array.indices, spellings, safe=False)

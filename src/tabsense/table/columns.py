@@ -14,6 +14,8 @@ from tabsense.io.options import DateOrder, DecimalMark
 
 BLANK = -1
 UNSEEN = -2
+MOST_GRADES = 10  # up to this many numbers beside a word, as in 1, 2, 3, "4 or more", are a category
+FIRST_SHORT_YEAR = 1969  # as in strptime, for a column that names no other
 
 Kind = Literal["number", "date", "category", "boolean"]
 
@@ -36,12 +38,17 @@ class Column(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
     name: str
     kind: Kind
     levels: tuple[str, ...] = ()
+    has_long_tail: bool = False  # rare levels were UNSEEN at fit already, so new ones are no surprise
     decimal: DecimalMark | None = None
     date_order: DateOrder | None = None
-    unit: str = ""  # written beside the numbers, such as "$", "%" or "kg"
+    unit: str = ""  # written beside the numbers, such as "$", "%" or "kg"; "seconds" for durations
     stray_words: tuple[str, ...] = ()  # level keys of the few cells that were no number or date
     has_grades: bool = False  # small whole numbers, which a word such as "5 or more" may join
     is_formatted: bool = False  # some cell was neither a bare number nor an ISO 8601 date
+    has_magnitudes: bool = False  # 20.0K is 20,000
+    has_remarks: bool = False  # "120 in all" is 120
+    has_minutes_first: bool = False  # 3:45 is minutes and seconds, and not hours and minutes
+    first_short_year: int | None = None  # two-digit years are in the hundred years from this one
 
     @property
     def is_spelt(self) -> bool:

@@ -15,6 +15,7 @@ from tabsense.table.columns import BLANK, UNSEEN, Column, Table
 from tabsense.table.frames import Frame, column_names, is_pandas, open_frame, positions_of
 from tabsense.table.levels import level_code, level_codes
 from tabsense.table.parsing.convert import parse_dates, parse_numbers
+from tabsense.table.parsing.durations import seconds_in
 
 __all__ = ["column_names", "encode", "encode_frame", "warn_of_unseen"]
 
@@ -55,7 +56,7 @@ def encode_frame(
         for position, column in zip(positions, columns, strict=True)
     }
     unseen = Counter(
-        {c.name: int(np.count_nonzero(values[c.name] == UNSEEN)) for c in columns if c.has_levels}
+        {c.name: int(np.count_nonzero(values[c.name] == UNSEEN)) for c in columns if _expects_known_levels(c)}
     )
     return Table({column.name: column for column in columns}, values, frame.n_rows), +unseen
 
@@ -73,6 +74,10 @@ def warn_of_unseen(counts: Mapping[str, int]) -> None:
     )
 
 
+def _expects_known_levels(column: Column) -> bool:
+    return column.has_levels and not column.has_long_tail
+
+
 def _encode_cells(cells: Cells, column: Column, first_row: int) -> NDArray:
     if column.has_levels:
         return level_codes(as_text(cells), column)
@@ -80,6 +85,8 @@ def _encode_cells(cells: Cells, column: Column, first_row: int) -> NDArray:
         return cells.values if isinstance(cells, Dates) else parse_dates(as_text(cells), column, first_row)
     if not isinstance(cells, Numbers):
         return parse_numbers(as_text(cells), column, first_row)
+    if cells.is_duration:
+        return cells.values / (seconds_in(column.unit) or 1)
     if column.unit == "%" and len(cells.values) > 1 and not (np.abs(cells.values) > 1).any():
         # A workbook stores what it shows as 12% as 0.12.
         message = f"Column {column.name!r} was in percent at fit, 12% being 12, but no value here is over 1."
@@ -95,7 +102,7 @@ def _encode_one_row(data: Any, positions: Sequence[int], columns: Sequence[Colum
         encoded = _encode_plain_cell(row[position], column)
         if encoded is None:
             encoded = _encode_cells(open_frame(data).cells(position), column, 0)
-        if column.has_levels and encoded[0] == UNSEEN:
+        if _expects_known_levels(column) and encoded[0] == UNSEEN:
             unseen[column.name] = 1
         values[column.name] = encoded
     warn_of_unseen(unseen)

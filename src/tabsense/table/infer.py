@@ -10,19 +10,25 @@ from numpy.typing import NDArray
 
 from tabsense.errors import SettingError, TabSenseWarning
 from tabsense.io.limits import check_width
-from tabsense.table.cells import Cells, Dates, Text
-from tabsense.table.columns import Column, Table, level_key
+from tabsense.table.cells import Cells, Dates, Numbers, Text, as_text
+from tabsense.table.columns import MOST_GRADES, Column, Table, level_key
 from tabsense.table.frames import open_frame, positions_of, refuse_duplicates
 from tabsense.table.levels import BOOLEAN_LEVELS, count_levels, level_codes
 from tabsense.table.limits import MAX_LEVELS
+from tabsense.table.names import mentions, says_code
 from tabsense.table.parsing.ambiguity import BLANK_MARKERS
-from tabsense.table.parsing.detect import MOST_GRADES, detect_dates, detect_numbers
+from tabsense.table.parsing.centuries import century_of_dates
+from tabsense.table.parsing.codes import are_long_codes
+from tabsense.table.parsing.dates import read_dates
+from tabsense.table.parsing.detect import Detected, detect_dates, detect_numbers
+from tabsense.table.parsing.durations import SECONDS
 from tabsense.table.uninformative import (
     EARLIER_SCORE,
     GUESSES,
     earlier_scores,
     reason_against_levels,
     reason_against_values,
+    useful_levels,
 )
 
 EXCLUDED = "excluded"
@@ -67,19 +73,57 @@ def _own_names(wanted: Iterable[str], names: Sequence[str]) -> list[str]:
 
 def _type_column(name: str, cells: Cells, is_included: bool) -> tuple[Column, NDArray] | str:
     """The column and its values, or the reason to leave it out."""
+    found = _as_quantities(name, cells)
+    if found is None:
+        return _type_levels(name, as_text(cells), is_included)
+    column, values = found
+    if column.kind == "number" and not column.is_spelt:
+        if _are_repeated_codes(name, values):
+            return _type_levels(
+                name, as_text(cells if isinstance(cells, Numbers) else Numbers(values)), is_included
+            )
+        column, values = _as_compact_dates(name, values) or found
+    reason = reason_against_values(name, values, is_quantity=column.kind == "date" or bool(column.unit))
+    if reason and not (is_included and reason in GUESSES):
+        return reason
+    if column.kind == "date":
+        return replace(
+            column, first_short_year=column.first_short_year or century_of_dates(name, values)
+        ), values
+    return replace(column, has_grades=_are_grades(values)), values
+
+
+def _as_quantities(name: str, cells: Cells) -> Detected | None:
     if isinstance(cells, Text):
-        found = (
+        return (
             None if cells.is_declared_category else detect_numbers(name, cells) or detect_dates(name, cells)
         )
-        if found is None:
-            return _type_levels(name, cells, is_included)
-        column, values = found
-    else:
-        column, values = Column(name, "date" if isinstance(cells, Dates) else "number"), cells.values
-    if column.kind == "number" and _are_grades(values):
-        column = replace(column, has_grades=True)
-    reason = reason_against_values(name, values, is_date=column.kind == "date")
-    return reason if reason and not (is_included and reason in GUESSES) else (column, values)
+    if isinstance(cells, Dates):
+        return Column(name, "date"), cells.values
+    if are_long_codes(name, cells):
+        return None
+    return Column(name, "number", unit=SECONDS if cells.is_duration else ""), cells.values
+
+
+def _are_repeated_codes(name: str, values: NDArray[np.float64]) -> bool:
+    """Shop 7 is not between shops 6 and 8. Two values tell as much as numbers as they would as levels."""
+    if not says_code(name):
+        return False
+    filled = values[~np.isnan(values)]
+    return not (filled % 1).any() and 2 < len(np.unique(filled)) <= 0.9 * len(filled)
+
+
+def _as_compact_dates(name: str, values: NDArray[np.float64]) -> Detected | None:
+    """20240131 is a date if the name says so and every value is one."""
+    if not mentions(name, r"\w*date|\w*datum|day|dt|dob|born|birth\w*|fecha|(yyyy|y)(mm|m)(dd|d)"):
+        return None
+    filled = values[~np.isnan(values)]
+    if not len(filled) or filled.min() < 10**7 or filled.max() >= 10**8:
+        return None
+    text = as_text(Numbers(values))
+    days = read_dates(text.spellings).values(None)[text.positions]
+    is_complete = np.array_equal(np.isnan(days), np.isnan(values))
+    return (Column(name, "date", is_formatted=True), days) if is_complete else None
 
 
 def _are_grades(values: NDArray[np.float64]) -> bool:
@@ -97,5 +141,6 @@ def _type_levels(name: str, text: Text, is_included: bool) -> tuple[Column, NDAr
     if words and words <= set(BOOLEAN_LEVELS):
         column = Column(name, "boolean", BOOLEAN_LEVELS)
     else:
-        column = Column(name, "category", tuple(counts)[:MAX_LEVELS])
+        levels = tuple(counts if is_included else useful_levels(name, counts))[:MAX_LEVELS]
+        column = Column(name, "category", levels, has_long_tail=len(levels) < len(counts))
     return column, level_codes(text, column)

@@ -8,11 +8,13 @@ from numpy.typing import NDArray
 from tabsense.errors import TableError, TabSenseWarning
 from tabsense.io.options import DateOrder, DecimalMark
 from tabsense.table.cells import Text
-from tabsense.table.columns import Column, level_key
+from tabsense.table.columns import FIRST_SHORT_YEAR, Column, level_key
 from tabsense.table.levels import BOOLEAN_LEVELS, TRUTH_WORDS
-from tabsense.table.parsing.ambiguity import BLANK_MARKERS, Parses
+from tabsense.table.parsing.ambiguity import Parses, is_blank_marker
 from tabsense.table.parsing.dates import iso_dates, read_dates
-from tabsense.table.parsing.numbers import is_symbol, plain_numbers, read_numbers
+from tabsense.table.parsing.durations import read_durations, seconds_in
+from tabsense.table.parsing.numbers import MAGNITUDES, is_symbol, magnified, plain_numbers, read_numbers
+from tabsense.table.parsing.suffixes import without_remarks
 
 _WAYS = {".": "a decimal point", ",": "a decimal comma", "dmy": "the day first", "mdy": "the month first"}
 
@@ -21,9 +23,11 @@ def parse_numbers(text: Text, column: Column, first_row: int = 0) -> NDArray[np.
     """The file's own notation comes before the one learned at fit."""
     decimal = text.notation.decimal or column.decimal
     values = plain_numbers(text.array, decimal, text.notation.doubted_marks)
-    if values is not None:
+    # A bare number among durations was a stray word at fit, and must be blank in any company.
+    if values is not None and not (column.stray_words and seconds_in(column.unit)):
         return values
-    return settle_numbers(text, *read_numbers(text.spellings), column, decimal, first_row)
+    spellings = without_remarks(text.spellings) if column.has_remarks else text.spellings
+    return settle_numbers(text, *read_numbers(spellings), column, decimal, first_row)
 
 
 def parse_dates(text: Text, column: Column, first_row: int = 0) -> NDArray[np.float64]:
@@ -31,7 +35,8 @@ def parse_dates(text: Text, column: Column, first_row: int = 0) -> NDArray[np.fl
     if values is not None:
         return values
     order = text.notation.date_order or column.date_order
-    return settle_dates(text, read_dates(text.spellings), column, order, first_row)
+    parses = read_dates(text.spellings, column.first_short_year or FIRST_SHORT_YEAR)
+    return settle_dates(text, parses, column, order, first_row)
 
 
 def settle_numbers(
@@ -54,9 +59,11 @@ def settle_numbers(
             "has two readings. Say which mark starts the decimals, with --decimal . or --decimal ,",
         )
     else:
-        check.refuse_other_way(parses, values, decimal, "--decimal")
+        check.refuse_other_way(parses, values, decimal, "`decimal=`")
     for unit in set(units[parses.is_readable]) - {""}:
-        if not (unit.lower() == column.unit.lower() or (is_symbol(unit) and not column.unit)):
+        if column.has_magnitudes and unit.lower() in MAGNITUDES:
+            values[units == unit] = [magnified(value, unit) for value in values[units == unit]]
+        elif not (unit.lower() == column.unit.lower() or (is_symbol(unit) and not column.unit)):
             values[units == unit] = np.nan
         elif unit == "%" and text.notation.percent == "fraction":
             values[units == unit] /= 100
@@ -64,8 +71,13 @@ def settle_numbers(
             check.refuse(
                 units == unit,
                 "has a percent sign, which the column lacked at fit. "
-                "Say whether 12% is 12 or 0.12, with --percent points or --percent fraction.",
+                'Say whether 12% is 12 or 0.12, with `percent="points"` or `percent="fraction"`.',
             )
+    if length := seconds_in(column.unit):
+        unread = np.flatnonzero(np.isnan(values))
+        spellings = [text.spellings[position] for position in unread]
+        values[unread] = read_durations(spellings, has_minutes_first=column.has_minutes_first) / length
+    values[check.is_stray] = np.nan
     for position in np.flatnonzero(np.isnan(values)):
         if (key := level_key(text.spellings[position])) in BOOLEAN_LEVELS:
             values[position] = TRUTH_WORDS[key]
@@ -82,10 +94,11 @@ def settle_dates(
     if order is None:
         check.refuse(
             parses.is_ambiguous,
-            "may have the day or the month first. Say which, with --date-order dmy or --date-order mdy.",
+            'may have the day or the month first. Say which, with `date_order="dmy"` or `date_order="mdy"`.',
         )
     else:
-        check.refuse_other_way(parses, values, order, "--date-order")
+        check.refuse_other_way(parses, values, order, "`date_order=`")
+    values[check.is_stray] = np.nan
     check.refuse_unread(values, "a date")
     return values[text.positions]
 
@@ -95,26 +108,28 @@ class _Check:
 
     def __init__(self, text: Text, column: Column, first_row: int) -> None:
         self.text, self.column, self.first_row = text, column, first_row
+        # What was blank at fit stays so, even if a later release can read it.
+        strays = set(map(level_key, column.stray_words))
+        self.is_stray = np.array([bool(strays) and level_key(cell) in strays for cell in text.spellings])
 
     def refuse(self, among: NDArray[np.bool_], complaint: str) -> None:
         if found := self.text.first_row(among):
             row, value = self.first_row + found[0] + 1, found[1][:60]
             raise TableError(f"Column {self.column.name!r}, row {row}: {value!r} {complaint}")
 
-    def refuse_other_way(self, parses: Parses, values: NDArray, way: str, flag: str) -> None:
+    def refuse_other_way(self, parses: Parses, values: NDArray, way: str, option: str) -> None:
         self.refuse(
             parses.is_readable & np.isnan(values),
-            f"does not fit a column written with {_WAYS[way]}. Correct the cell, or set {flag}.",
+            f"does not fit a column written with {_WAYS[way]}. Correct the cell, or set {option}.",
         )
 
     def refuse_unread(self, values: NDArray, expected: str) -> None:
-        blanks = BLANK_MARKERS.union(map(level_key, self.column.stray_words))
-        unread = np.isnan(values)
-        unread[unread] = [level_key(self.text.spellings[at]) not in blanks for at in np.flatnonzero(unread)]
+        unread = np.isnan(values) & ~self.is_stray
+        unread[unread] = ~is_blank_marker([self.text.spellings[at] for at in np.flatnonzero(unread)])
         if not self.column.has_grades:
             self.refuse(unread, f"is not {expected}. Correct the cell or empty it.")
         elif found := self.text.first_row(unread):
-            # Had the fit met this word, it would have been a level. So, like an unseen one, it stops nothing.
+            # At fit this word would have become a level, so it is treated like an unseen level: no error.
             message = (
                 f"Column {self.column.name!r} held only numbers at fit, so words such as "
                 f"{found[1][:60]!r} count as blank."

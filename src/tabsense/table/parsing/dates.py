@@ -1,4 +1,7 @@
-"""Dates as people write them: 2024-02-01, 01/02/2024, 1.2.2024 or 1 Feb 2024, with or without a time."""
+"""Dates as people write them: 2024-02-01, 01/02/2024, 1 Feb 2024, Jun-83 or 2024 Q1.
+
+A month, quarter or week counts as its first day.
+"""
 
 import datetime as dt
 import math
@@ -6,6 +9,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -13,38 +17,96 @@ from numpy.typing import NDArray
 
 from tabsense.io.options import DateOrder
 from tabsense.table.cells import SECONDS_A_DAY, days_of
+from tabsense.table.columns import FIRST_SHORT_YEAR
 from tabsense.table.parsing.ambiguity import Parses
+from tabsense.table.parsing.centuries import in_century
+from tabsense.table.parsing.clock import Time, split_time
 
-_MONTH_NAMES = "january february march april may june july august september october november december"
+# English, German, French, Spanish, Italian, Portuguese and Dutch. No name means two different months.
+_MONTH_NAMES = (
+    "january januar jänner janvier enero gennaio janeiro januari",
+    "february februar février fevrier febrero febbraio fevereiro februari",
+    "march märz maerz mrz mars marzo março maart mrt",
+    "april avril abril aprile",
+    "may mai mayo maggio maio mei",
+    "june juni juin junio giugno junho",
+    "july juli juillet julio luglio julho",
+    "august août aout agosto augustus",
+    "september septembre septiembre settembre setembro",
+    "october oktober octobre octubre ottobre outubro",
+    "november novembre noviembre novembro",
+    "december dezember décembre decembre diciembre dicembre dezembro",
+)
 _MONTHS = {
-    name[:length]: number for number, name in enumerate(_MONTH_NAMES.split(), 1) for length in (3, 4, None)
+    name[:length]: number
+    for number, names in enumerate(_MONTH_NAMES, 1)
+    for name in names.split()
+    for length in (3, 4, 5, None)
+    if name[:length] != "jui"  # juin or juillet
 }
-_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
-_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
-_MONTH = r"(?P<month>[a-z]{3,9})\.?"
-_YEAR = r"(?P<year>\d{4}|\d\d)"
+_WEEKDAY = (
+    r"(?:(?:(?:mon|tue|wed|thu|fri|sat|sun|lun|mar|mer|mié|jeu|jue|gio|ven|vie|sam|sáb|sab|dim|dom)[^\W\d]*"
+    r"|[a-z]+(?:tag|dag|woch)|mo|di|mi|do|fr|sa|so)\.?,? )??"
+)
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|o|\.)?"
+_MONTH = r"(?P<month>[^\W\d_]{3,10})\.?"
+_YEAR = r"['’]?(?P<year>\d{4}|\d\d)"
+_NEAR_YEAR = r"(?P<year>(?:1[89]|2[01])\d\d)"  # with little else to go by, 4711-03 is a code
+_OF = r"(?:[-/ ]?| (?:of|del?) )"
 _UNMISTAKABLE = [
-    re.compile(r"(?P<year>\d{4})([-/.])(?P<month>\d\d?|[a-z]{3})\2(?P<day>\d\d?)"),
-    re.compile(rf"{_WEEKDAY}{_DAY}[-/ ]?{_MONTH},?[-/ ]?{_YEAR}"),
-    re.compile(rf"{_WEEKDAY}{_MONTH}[-/ ]{_DAY},?[-/ ]{_YEAR}"),
+    re.compile(pattern)
+    for pattern in (
+        r"(?P<year>\d{4})([-/.]|\. )(?P<month>\d\d?|[a-z]{3})\2(?P<day>\d\d?)\.?",
+        rf"{_WEEKDAY}{_DAY}{_OF}{_MONTH},?{_OF}{_YEAR}",
+        rf"{_MONTH}(?:[-/]| ?(?=['’]|\d{{4}})|, | del? ){_YEAR}",  # not "Jun 15", which lacks a year
+        rf"{_WEEKDAY}{_MONTH}[-/ ]{_DAY}(?:,[-/ ]?|[-/ ]|(?=\d{{4}})){_YEAR}",
+        rf"{_NEAR_YEAR}(?P<month>\d\d)(?P<day>\d\d)",
+        rf"{_NEAR_YEAR}(?:[-/]|-?m)(?P<month>\d\d?)",
+        rf"{_NEAR_YEAR}[-/ ]{_MONTH}(?: {_DAY})?",
+        rf"(?P<month>\d\d?)[-/]{_NEAR_YEAR}",
+        rf"{_NEAR_YEAR} ?[年년] ?(?P<month>\d\d?) ?[月월](?: ?(?P<day>\d\d?) ?[日일])?",
+        rf"{_NEAR_YEAR}[-/ ]?q(?P<quarter>[1-4])",
+        rf"q(?P<quarter>[1-4])(?:[-/ ]|(?=['’]|\d{{4}})){_YEAR}",
+        rf"(?P<quarter>[1-4])q[-/ ]?{_YEAR}",
+        rf"{_NEAR_YEAR}-?w(?P<week>\d\d)(?:-?(?P<day>[1-7]))?",
+    )
 ]
 # A short year needs slashes or padding, as 1.2.10 is a version.
 _DAY_OR_MONTH_FIRST = re.compile(
-    rf"(?=.*\d{{4}}$|.*/|.{{8}}$)(?P<day>\d\d?)(?P<mark>[-/.]) ?(?P<month>\d\d?)(?P=mark) ?{_YEAR}"
+    rf"{_WEEKDAY}(?=.*\d{{4}}$|.*/|.{{8}}$)(?P<day>\d\d?)(?P<mark>[-/.]) ?(?P<month>\d\d?)(?P=mark) ?{_YEAR}"
 )
-_TIME = re.compile(
-    r"(?:t|,? +)(?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d)(?:[.,]\d+)?)?"
-    r" ?(?P<half>[ap]m)? ?(?:z|utc|gmt)?(?:(?P<sign>[-+])(?P<zone_hours>\d\d):?(?P<zone_minutes>\d\d)?)?$"
-)
+_SEASON = re.compile(r"\d\d(\d\d)[-/](\d\d)")
+_MONTH_AND_NUMBER = re.compile(rf"{_MONTH}[-/](\d\d)")
 _EPOCH = dt.date(1970, 1, 1).toordinal()
-_FIRST_SHORT_YEAR = 1969  # as in strptime
-_LONGEST_DATE = 60
+_LONGEST_DATE = 90
 
 
-def read_dates(spellings: Sequence[str]) -> Parses[DateOrder]:
+class _Day(NamedTuple):
+    """Midnight, in seconds since 1970."""
+
+    day_first: float = math.nan
+    month_first: float = math.nan
+    year: str = ""  # as written
+
+
+def read_dates(spellings: Sequence[str], first_short_year: int = FIRST_SHORT_YEAR) -> Parses[DateOrder]:
     """Each spelling's days since 1970, with the day first and with the month first."""
-    seconds = np.array([_read_date(text) for text in spellings], dtype=np.float64).reshape(-1, 2)
-    return Parses(("dmy", "mdy"), seconds / SECONDS_A_DAY)
+    return read_dates_and_years(spellings, first_short_year)[0]
+
+
+def read_dates_and_years(
+    spellings: Sequence[str], first_short_year: int
+) -> tuple[Parses[DateOrder], set[int]]:
+    """Also gives the years that were written with two digits."""
+    seconds, short_years = [], set()
+    for text in spellings:
+        text = " ".join(unicodedata.normalize("NFKC", text).split())
+        written_day, time = split_time(text) if len(text) <= _LONGEST_DATE else ("", Time())
+        day = _read_day(written_day, first_short_year)
+        seconds.append((time.on(day.day_first), time.on(day.month_first)))
+        if len(day.year) == 2:
+            short_years.add(int(day.year))
+    return Parses(("dmy", "mdy"), np.array(seconds).reshape(-1, 2) / SECONDS_A_DAY), short_years
 
 
 def iso_dates(strings: pa.Array) -> NDArray[np.float64] | None:
@@ -58,44 +120,43 @@ def iso_dates(strings: pa.Array) -> NDArray[np.float64] | None:
     return None
 
 
-def _read_date(text: str) -> tuple[float, float]:
-    text = unicodedata.normalize("NFKC", text).strip().lower()
-    if len(text) > _LONGEST_DATE:
-        return math.nan, math.nan
-    time = _TIME.search(text)
-    day_first, month_first = _read_day(text[: time.start()] if time else text)
-    seconds = _seconds_into_day(time) if time else 0
-    return day_first + seconds, month_first + seconds
+def only_resemble_months(spellings: Sequence[str]) -> bool:
+    """Whether these are seasons (2010-11, 2011-12) or days without a year (Mar-01 to Mar-31)."""
+    if all(map(_SEASON.fullmatch, spellings)):
+        return all((int(text[:4]) + 1) % 100 == int(text[5:]) for text in spellings)
+    if not all(map(_MONTH_AND_NUMBER.fullmatch, spellings)):
+        return False
+    numbers = {int(text[-2:]) for text in spellings}
+    return min(numbers) >= 1 and 30 <= max(numbers) <= 31 and min(numbers) < 10
 
 
 @lru_cache(maxsize=4096)
-def _read_day(text: str) -> tuple[float, float]:
-    if parts := _DAY_OR_MONTH_FIRST.fullmatch(text):
-        year, first, second = parts.group("year", "day", "month")
-        day_first = _midnight(year, second, first)
-        # Nobody writes the month first with dots.
-        return day_first, day_first if parts["mark"] == "." else _midnight(year, first, second)
+def _read_day(text: str, first_short_year: int) -> _Day:
+    if found := _DAY_OR_MONTH_FIRST.fullmatch(text):
+        parts = found.groupdict()
+        day_first = _midnight(parts, first_short_year)
+        if parts["mark"] == ".":  # nobody writes the month first with dots
+            return _Day(day_first, day_first, parts["year"])
+        swapped = parts | {"day": parts["month"], "month": parts["day"]}
+        return _Day(day_first, _midnight(swapped, first_short_year), parts["year"])
     for pattern in _UNMISTAKABLE:
-        if parts := pattern.fullmatch(text):
-            midnight = _midnight(*parts.group("year", "month", "day"))
-            return midnight, midnight
-    return math.nan, math.nan
+        found = pattern.fullmatch(text)
+        if found and not math.isnan(midnight := _midnight(found.groupdict(), first_short_year)):
+            return _Day(midnight, midnight, found["year"])
+    return _Day()
 
 
-def _midnight(year: str, month: str, day: str) -> float:
-    full_year = int(year) if len(year) == 4 else _FIRST_SHORT_YEAR + (int(year) - _FIRST_SHORT_YEAR) % 100
+def _midnight(parts: dict[str, str], first_short_year: int) -> float:
+    year, day = int(parts["year"]), int(parts.get("day") or 1)
+    if len(parts["year"]) == 2:
+        year = in_century(year, first_short_year)
     try:
-        date = dt.date(full_year, _MONTHS.get(month) or int(month), int(day))
+        if "week" in parts:
+            date = dt.date.fromisocalendar(year, int(parts["week"]), day)
+        elif "quarter" in parts:
+            date = dt.date(year, 3 * int(parts["quarter"]) - 2, 1)
+        else:
+            date = dt.date(year, _MONTHS.get(parts["month"]) or int(parts["month"]), day)
     except ValueError:
         return math.nan
     return (date.toordinal() - _EPOCH) * SECONDS_A_DAY
-
-
-def _seconds_into_day(time: re.Match[str]) -> int:
-    hour, minute, second, zone_hours, zone_minutes = (
-        int(part or 0) for part in time.group("hour", "minute", "second", "zone_hours", "zone_minutes")
-    )
-    if time["half"]:
-        hour = hour % 12 + (12 if time["half"] == "pm" else 0)
-    zone = (zone_hours * 60 + zone_minutes) * (-1 if time["sign"] == "-" else 1)
-    return (hour * 60 + minute - zone) * 60 + second

@@ -1,9 +1,10 @@
-"""Numbers as people write them: 1,234.5 and 1.234,5, $12 and 12 %, (5) and 5- for -5."""
+"""Numbers as people write them: 1,234.5 and 1.234,5, $12 and 12 %, $537K, (5) and 5- for -5."""
 
 import math
 import re
 import unicodedata
 from collections.abc import Sequence
+from decimal import Decimal
 
 import numpy as np
 import pyarrow as pa
@@ -14,16 +15,30 @@ from tabsense.io.options import DecimalMark
 from tabsense.table.cells import without_infinities
 from tabsense.table.parsing.ambiguity import BLANK_MARKERS, Parses
 
+# Powers of ten, by their suffix in lower case.
+MAGNITUDES = {
+    suffix: power
+    for suffixes, power in [
+        ("k thousand tsd", 3),
+        ("lakh lakhs", 5),
+        ("m mm mn mil mln mio million millions", 6),
+        ("crore crores", 7),
+        ("b bn bln mrd billion billions", 9),
+        ("t tn trn trillion trillions", 12),
+    ]
+    for suffix in suffixes.split()
+}
 _CURRENCY = r"[A-Z]{0,2}[$€£¥₹₩₽₺₪₫₦฿]|(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|CNY)"
 _SYMBOL = re.compile(f"{_CURRENCY}|%")
 _PARTS = re.compile(
     rf"(?P<sign>[-+])? ?(?P<before>{_CURRENCY})? ?(?P<inner_sign>-)?"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?(?:[eE][-+]?\d+)?)(?P<last_sign>-)?"
+    # Only beside a currency is a suffix surely a magnitude. Elsewhere it is a unit until the column decides.
+    rf"(?: ?(?P<magnitude>(?ai:{'|'.join(MAGNITUDES)}))\b\.?(?(before)|(?= ?(?:{_CURRENCY})$)))?"
     rf" ?(?P<after>{_CURRENCY}|%|°?[^\W\d_]{{1,12}}(?:/[^\W\d_]{{1,6}})?[23]?)?"
 )
 _BRACKETED = re.compile(rf"({_CURRENCY})? ?\((.+)\)")
 _TYPOGRAPHY = str.maketrans("−–’", "--'")
-_LEADING_ZERO = r"^\s*\+?0\d+\s*$"
 _MARKERS = sorted({cased for word in BLANK_MARKERS for cased in (word, word.upper(), word.title())})
 _N_TRIED_FIRST = 64
 
@@ -63,11 +78,9 @@ def plain_numbers(
     return without_infinities(numbers.to_numpy(zero_copy_only=False))
 
 
-def has_leading_zeros(strings: pa.Array) -> bool:
-    """Whether these are codes, such as the postcode 01234."""
-    if pa.types.is_dictionary(strings.type):
-        strings = strings.dictionary
-    return bool(pc.any(pc.match_substring_regex(strings, _LEADING_ZERO)).as_py())
+def magnified(value: float, suffix: str) -> float:
+    """By moving the decimal point: 1.1 times 1,000 is not quite 1,100 in floats."""
+    return float(Decimal(str(value)).scaleb(MAGNITUDES[suffix.lower()]))
 
 
 def contains(strings: pa.Array, mark: str) -> bool:
@@ -104,8 +117,12 @@ def _read_number(text: str) -> tuple[float, float, str]:
     if len(signs) > 1 or (parts["before"] and parts["after"]):
         return _NO_NUMBER
     digits = parts["digits"]
-    return (
-        float(signs + digits.translate(_PLAIN_FROM_POINT)) if _WITH_POINT.fullmatch(digits) else math.nan,
-        float(signs + digits.translate(_PLAIN_FROM_COMMA)) if _WITH_COMMA.fullmatch(digits) else math.nan,
-        parts["before"] or parts["after"] or "",
+    by_point = (
+        float(signs + digits.translate(_PLAIN_FROM_POINT)) if _WITH_POINT.fullmatch(digits) else math.nan
     )
+    by_comma = (
+        float(signs + digits.translate(_PLAIN_FROM_COMMA)) if _WITH_COMMA.fullmatch(digits) else math.nan
+    )
+    if suffix := parts["magnitude"]:
+        by_point, by_comma = magnified(by_point, suffix), magnified(by_comma, suffix)
+    return by_point, by_comma, parts["before"] or parts["after"] or ""

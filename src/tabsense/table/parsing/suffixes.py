@@ -1,0 +1,67 @@
+"""What follows an amount: a unit (12 kg), a magnitude (20.0K) or a remark (120 in all)."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tabsense.table.columns import MOST_GRADES
+from tabsense.table.names import mentions, says_money_or_count
+from tabsense.table.parsing.numbers import MAGNITUDES, is_symbol
+
+_ALSO_UNITS = {"m", "mm", "MM", "mil", "b", "B", "t", "T"}  # metres, bytes, tonnes and so on
+_LEAST_KELVIN = 200
+_LEAST_BESIDE_MILLIONS = 10_000
+_HEDGE = r"about|around|approx|approximately|circa|ca|est|estimate|estimated"
+_REMARK = re.compile(
+    rf"^(?:(?:{_HEDGE})\.?|[~≈]) ?(?=\W?\d)"
+    r"|(?<=[\d%])(?: ?[*†‡+?]+| ?\[\w{1,9}\]| ?\([^\d()]+\)"
+    rf"| (?:{_HEDGE})\.?|,?(?: [^\W\d]+\.?){{2,}})$",
+    re.IGNORECASE,
+)
+_CHANGES_THE_AMOUNT = re.compile(
+    rf"\b(?:per|an?|each|dozen|hundred|{'|'.join(MAGNITUDES)})s?\b", re.IGNORECASE
+)
+
+
+def common_unit(units: NDArray[np.object_]) -> str:
+    """A sign, or a word beside many different numbers: 4G and 5G are levels."""
+    written, counts = np.unique(units[units != ""], return_counts=True)
+    if not len(written):
+        return ""
+    unit = str(written[counts.argmax()])
+    return unit if is_symbol(unit) or counts.max() > MOST_GRADES else ""
+
+
+def is_magnitude(units: NDArray[np.object_]) -> NDArray[np.bool_]:
+    return np.array([unit.lower() in MAGNITUDES for unit in units], dtype=bool)
+
+
+def are_magnitudes(name: str, values: NDArray[np.float64], units: NDArray[np.object_]) -> bool:
+    """Whether letters such as K and m multiply this column's numbers, as against being their unit."""
+    is_suffixed = is_magnitude(units)
+    suffixes, others = set(units[is_suffixed]), units[~is_suffixed]
+    if not suffixes or mentions(name, "temperature|temp|kelvin|molar|molarity|concentration"):
+        return False
+    if any(map(is_symbol, set(others))):
+        return True
+    if np.count_nonzero(others != "") > np.count_nonzero(is_suffixed) / 2:  # seats 12A to 12K, or m and km
+        return False
+    bare = values[units == ""]
+    if suffixes <= _ALSO_UNITS:
+        is_large = len(bare) > 0 and np.median(np.abs(bare)) >= _LEAST_BESIDE_MILLIONS
+        return is_large or says_money_or_count(name) or suffixes == {"m", "b"}
+    if len(bare) or len({MAGNITUDES[suffix.lower()] for suffix in suffixes}) > 1 or says_money_or_count(name):
+        return True
+    is_kelvin = suffixes == {"K"} and values.min() >= _LEAST_KELVIN
+    return not is_kelvin and len(values) > MOST_GRADES  # 4K and 8K are levels
+
+
+def without_remarks(spellings: Sequence[str]) -> list[str]:
+    """Footnote marks, hedges and phrases go. A single word stays, as it may be another unit."""
+    return [_REMARK.sub(_if_it_matters, text.strip()) for text in spellings]
+
+
+def _if_it_matters(remark: re.Match[str]) -> str:
+    return remark[0] if " " in remark[0] and _CHANGES_THE_AMOUNT.search(remark[0]) else ""

@@ -32,6 +32,7 @@ def inferred(name, cells):
         ("x0", np.arange(30)),
         ("v", [f"{n} kg" for n in range(100)]),
         ("timestamp", 1_700_000_000_000_000_000 + np.arange(50) * 10**9),
+        ("yearID", [1999, 2000, 2001] * 5),
         ("has_id", [0, 1] * 15),
     ],
 )

@@ -57,7 +57,7 @@ def read_reply(
     classes: Sequence[str],
     left_out: Mapping[str, str] | None = None,
 ) -> ParsedReply:
-    """The rules under each class's heading. A bad line costs only itself, and prose is passed over.
+    """The rules under each class's heading. A bad line is dropped, and prose is ignored.
 
     ``left_out`` gives the reason for each of the table's columns that is not among ``columns``.
     """
@@ -116,7 +116,7 @@ def _read_line(line: str, parser: RuleParser) -> tuple[Condition, float]:
 
 
 def _candidates(line: str) -> Iterator[tuple[str, float | None]]:
-    """The line as a rule and a strength, first as written and then with ever more decoration removed."""
+    """The line as a rule and a strength, as written and then with more and more decoration removed."""
     uncommented = found[0].strip() if (found := _COMMENT.match(line)) else line
     unmarked = uncommented.replace("**", "").rstrip(".,; ")
     for text in (line, uncommented, unmarked, unmarked.replace("`", "").replace("\\_", "_")):

@@ -106,8 +106,8 @@ def _as_quantities(name: str, cells: Cells) -> Detected | None:
 
 
 def _are_repeated_codes(name: str, values: NDArray[np.float64]) -> bool:
-    """Shop 7 is not between shops 6 and 8. Two values tell as much as numbers as they would as levels."""
-    if not says_code(name):
+    """Shop 7 is not between shops 6 and 8. Codes of time keep their order, and two values need no levels."""
+    if not says_code(name) or mentions(name, "year|quarter|month|week|day|date|time|period|age"):
         return False
     filled = values[~np.isnan(values)]
     return not (filled % 1).any() and 2 < len(np.unique(filled)) <= 0.9 * len(filled)

@@ -4,6 +4,7 @@ import datetime as dt
 import math
 import re
 import zoneinfo
+from functools import lru_cache
 from typing import NamedTuple
 
 # Hours east of UTC. An abbreviation with several meanings has its commonest: CST is US Central, IST India.
@@ -31,7 +32,7 @@ _TIME = re.compile(
     r"(?: ?(?P<sign>[-+])(?P<zone_hours>\d\d?):?(?P<zone_minutes>\d\d)?(?: \([a-z ]+\)| [a-z]{3,4}$)?)?"
     r"(?:$|,?(?= ))"
 )
-_BASIC_ISO = re.compile(r"^(\d{8})t?(\d\d)(\d\d)(\d\d)(?!\d)")
+_BASIC_ISO = re.compile(r"(\d{8})t?(\d\d)(\d\d)(\d\d)(?!\d)")
 
 
 class Time(NamedTuple):
@@ -52,20 +53,28 @@ class Time(NamedTuple):
 
 def split_time(text: str) -> tuple[str, Time]:
     """The day, in lower case, and the time, which may stand before, after or inside it."""
-    place = _PLACE.search(text)
-    lowered = _BASIC_ISO.sub(r"\1t\2:\3:\4", (text[: place.start()] if place else text).lower())
+    place = None if text[-1:].isdigit() else _PLACE.search(text)
+    lowered = (text[: place.start()] if place else text).lower()
+    if basic := _BASIC_ISO.match(lowered):
+        lowered = basic.expand(r"\1t\2:\3:\4") + lowered[basic.end() :]
     time = _TIME.search(lowered)
     if time is None:
         return text.lower(), Time()
     day = (lowered[: time.start()] + lowered[time.end() :]).strip()
+    return day, _read_time(time.groups(), place[1] if place else None)
+
+
+@lru_cache(maxsize=4096)
+def _read_time(groups: tuple[str, ...], place: str | None) -> Time:
+    time = dict(zip(_TIME.groupindex, groups, strict=True))
     hour, minute, second, zone_hours, zone_minutes = (
-        int(part or 0) for part in time.group("hour", "minute", "second", "zone_hours", "zone_minutes")
+        int(time[part] or 0) for part in ("hour", "minute", "second", "zone_hours", "zone_minutes")
     )
     if time["half"]:
         hour = hour % 12 + (12 if time["half"] == "p" else 0)
     seconds = (hour * 60 + minute) * 60 + second
     if time["sign"]:
-        return day, Time(seconds - int(f"{time['sign']}{zone_hours * 60 + zone_minutes}") * 60)
+        return Time(seconds - int(f"{time['sign']}{zone_hours * 60 + zone_minutes}") * 60)
     if time["zone"] in _ZONES:
-        return day, Time(seconds - _ZONES[time["zone"]] * 3_600)
-    return day, Time(seconds, place[1] if place else _PLACES.get(time["zone"]))
+        return Time(seconds - _ZONES[time["zone"]] * 3_600)
+    return Time(seconds, place or _PLACES.get(time["zone"]))

@@ -44,6 +44,7 @@ def days(*moments):
         ("v", ["20", "20.0K", "1.1k"], [20, 20_000, 1_100]),
         ("v", ["$537K", "$1.2M", "($3bn)", "$5m", "$2 million"], [537e3, 1.2e6, -3e9, 5e6, 2e6]),
         ("v", ["1,5 Mio. €", "800 €", "2k€"], [1.5e6, 800, 2_000]),
+        ("v", ["1.5M€", "300K€", "800 €"], [1.5e6, 3e5, 800]),
         ("v", ["950k", "1.2m", "3bn"], [95e4, 1.2e6, 3e9]),
         ("v", ["950000", "1.2m"], [95e4, 1.2e6]),
         ("salary", ["250K", "300K"], [25e4, 3e5]),
@@ -266,6 +267,7 @@ def test_two_digit_years_after_a_fit_on_full_ones():
 def test_columns_of_format_1_read_as_before():
     assert scored(["6/15/50"], Column("v", "date")) == days("2050-06-15")
     assert scored(["20.0K"], Column("v", "number", unit="K")) == [20]
+    assert scored(["5 M€"], Column("v", "number", unit="M€")) == [5]
     assert np.isnan(scored(["$1.2M"], Column("v", "number", unit="$", stray_words=("$1.2m",))))
 
 

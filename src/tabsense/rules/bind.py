@@ -1,5 +1,6 @@
 """Fitting what a rule says to the kinds of its columns: ``"0"`` on a number, ``> 2`` on a category."""
 
+import math
 import operator
 import re
 from collections.abc import Mapping, Sequence
@@ -22,6 +23,7 @@ from tabsense.rules.syntax import (
     negate,
 )
 from tabsense.table.columns import Column
+from tabsense.table.parsing.durations import read_durations, seconds_in
 
 _MIRRORED: dict[Comparator, Comparator] = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -58,6 +60,8 @@ class Binder:
         column = self._columns[subject.column] if isinstance(subject, Ref) else None
         if column and column.has_levels:
             return _compare_levels(column, comparator, right)
+        if column and isinstance(right, Constant):
+            right = _duration(column, right) or right
         test = Compare(self.numeric(subject), comparator, self.numeric(right))
         if not columns_of(test):
             raise RuleError("It compares no column.")
@@ -99,6 +103,13 @@ class Binder:
 
 def joined(kind: type[And | Or], parts: Sequence[Condition]) -> Condition:
     return parts[0] if len(parts) == 1 else kind(tuple(parts))
+
+
+def _duration(column: Column, value: Constant) -> Number | None:
+    """9:30 or "2h 30m" in the column's unit, if that is one of time."""
+    seconds = float(read_durations([value.text], has_minutes_first=column.has_minutes_first)[0])
+    length = seconds_in(column.unit)
+    return Number(seconds / length) if length and not math.isnan(seconds) else None
 
 
 def _compare_levels(column: Column, comparator: Comparator, value: Operand) -> Condition:

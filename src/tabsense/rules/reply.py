@@ -20,8 +20,9 @@ _BULLET = re.compile(
     r"(?:(?:[-*+•–—]|\(?\d{1,4}[.)]|(?:\*\*)?(?:rule|condition) \d{1,4}[:.*]+)\s+){1,2}", re.IGNORECASE
 )
 _DECORATION = re.compile(r"(?:```|~~~)\w*|[-*_=\s]*")
+# A colon can lead to a strength, but not the one in 9:30.
 _STRENGTH = re.compile(
-    rf"(?:(?:[(\[,;|:—–]|\s-)?\s?(?:strength|weight)\s?[:=]?|=>|->|→|[:|(])\s?"
+    rf"(?:(?:[(\[,;|:—–]|\s-)?\s?(?:strength|weight)\s?[:=]?|=>|->|→|[|(]|(?<!\d):|:(?!\d\d))\s?"
     rf"(?P<value>[-+−]?{NUMBER})(?:[,;:]\s[^<>=≤≥()]{{0,300}}+(?=\)))?\s?[)\]]?$",
     re.IGNORECASE,
 )

@@ -32,7 +32,7 @@ _SPELLINGS = {
     "LIST": rf'[\[({{](?>{QUOTED}|[^\])}}"])*+[\])}}]',
     "SIGN": r"[-+−]",
     "TIMES": r"[*/%×÷]|mod\b",
-    "DATE": DATE,
+    "DATE": rf"{DATE}|\d+(?::\d\d){{1,2}}",  # or a time of day
     "NUMBER": NUMBER,
     "QUOTED": QUOTED,
 }

@@ -19,22 +19,24 @@ from tabsense.table.parsing.ambiguity import BLANK_MARKERS, Parses
 MAGNITUDES = {
     suffix: power
     for suffixes, power in [
-        ("k thousand tsd", 3),
+        ("k k€ k$ k£ thousand tsd", 3),
         ("lakh lakhs", 5),
-        ("m mm mn mil mln mio million millions", 6),
+        ("m m€ m$ m£ mm mn mil mln mio million millions", 6),
         ("crore crores", 7),
         ("b bn bln mrd billion billions", 9),
         ("t tn trn trillion trillions", 12),
     ]
     for suffix in suffixes.split()
 }
+MAGNITUDE_WORDS = "|".join(filter(str.isalpha, MAGNITUDES))
 _CURRENCY = r"[A-Z]{0,2}[$€£¥₹₩₽₺₪₫₦฿]|(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|CNY)"
 _SYMBOL = re.compile(f"{_CURRENCY}|%")
 _PARTS = re.compile(
     rf"(?P<sign>[-+])? ?(?P<before>{_CURRENCY})? ?(?P<inner_sign>-)?"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?(?:[eE][-+]?\d+)?)(?P<last_sign>-)?"
     # Only beside a currency is a suffix surely a magnitude. Elsewhere it is a unit until the column decides.
-    rf"(?: ?(?P<magnitude>(?ai:{'|'.join(MAGNITUDES)}))\b\.?(?(before)|(?= ?(?:{_CURRENCY})$)))?"
+    rf"(?: ?(?!(?:{_CURRENCY})$)(?P<magnitude>(?ai:{MAGNITUDE_WORDS}))\b\.?"
+    rf"(?(before)|(?= ?(?:{_CURRENCY})$)))?"
     rf" ?(?P<after>{_CURRENCY}|%|°?[^\W\d_]{{1,12}}(?:/[^\W\d_]{{1,6}})?[23]?)?"
 )
 _BRACKETED = re.compile(rf"({_CURRENCY})? ?\((.+)\)")

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from tabsense.table.columns import MOST_GRADES
 from tabsense.table.names import mentions, says_money_or_count
-from tabsense.table.parsing.numbers import MAGNITUDES, is_symbol
+from tabsense.table.parsing.numbers import MAGNITUDE_WORDS, MAGNITUDES, is_symbol
 
 _ALSO_UNITS = {"m", "mm", "MM", "mil", "b", "B", "t", "T"}  # metres, bytes, tonnes and so on
 _LEAST_KELVIN = 200
@@ -20,9 +20,7 @@ _REMARK = re.compile(
     rf"| (?:{_HEDGE})\.?|,?(?: [^\W\d]+\.?){{2,}})$",
     re.IGNORECASE,
 )
-_CHANGES_THE_AMOUNT = re.compile(
-    rf"\b(?:per|an?|each|dozen|hundred|{'|'.join(MAGNITUDES)})s?\b", re.IGNORECASE
-)
+_CHANGES_THE_AMOUNT = re.compile(rf"\b(?:per|an?|each|dozen|hundred|{MAGNITUDE_WORDS})s?\b", re.IGNORECASE)
 
 
 def common_unit(units: NDArray[np.object_]) -> str:

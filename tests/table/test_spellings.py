@@ -45,6 +45,8 @@ def days(*moments):
         ("v", ["$537K", "$1.2M", "($3bn)", "$5m", "$2 million"], [537e3, 1.2e6, -3e9, 5e6, 2e6]),
         ("v", ["1,5 Mio. €", "800 €", "2k€"], [1.5e6, 800, 2_000]),
         ("v", ["1.5M€", "300K€", "800 €"], [1.5e6, 3e5, 800]),
+        ("v", ["$330,863", "$5,130"], [330_863, 5_130]),
+        ("v", [f"{n} sq ft" for n in AMOUNTS], AMOUNTS),
         ("v", ["950k", "1.2m", "3bn"], [95e4, 1.2e6, 3e9]),
         ("v", ["950000", "1.2m"], [95e4, 1.2e6]),
         ("salary", ["250K", "300K"], [25e4, 3e5]),
@@ -69,6 +71,7 @@ def test_a_larger_magnitude_at_scoring():
         ["4.1", "4.10", "5.2"],
         ["4K", "8K", "4K"],
         ["5m", "10m", "5m"],
+        ["1 week", "3 months", "1 year"],
         ["2D", "3D", "1H"],
         ["12A", "12B", "14K", "3C"],
         ["2009-10", "2010-11", "2011-12"],
@@ -113,12 +116,15 @@ def test_amounts_that_resemble_codes(name, cells):
     assert typed(cells, name)[1] == list(map(float, cells))
 
 
-@pytest.mark.parametrize("remarked", ["{} in all", "{} (est.)", "{}*", "{}[2]", "~{}", "about {}", "{}+"])
+@pytest.mark.parametrize(
+    "remarked",
+    ["{} in all", "{} (est.)", "{}*", "{}[2]", "~{}", "about {}", "{}+", "{} (2019)", "{}, see note 3"],
+)
 def test_a_remark_leaves_the_amount(remarked):
     column, values = typed([remarked.format(n) if n % 8 == 0 else str(n) for n in AMOUNTS])
     assert values == AMOUNTS
     assert scored(["77 or so"], column) == [77]
-    for cell in ("77 per month", "77 million in all", "77 lbs"):
+    for cell in ("77 per month", "77 in millions", "77 lbs", "77 lbs in all"):
         with pytest.raises(TableError, match="is not a number"):
             scored([cell], column)
 
@@ -138,6 +144,7 @@ def test_several_amounts_in_other_units_are_blank_and_reported():
         ["1h 2m 3s", "1d2h3m4s"],
         ["1 hour, 2 minutes and 3 seconds", "93784 s"],
         ["PT1H2M3S", "P1DT2H3M4S"],
+        ["01:02:03", "1.02:03:04"],
         ["62:03", "26:03:04"],
         [dt.time(1, 2, 3), dt.timedelta(seconds=93_784)],
         pd.Series([dt.timedelta(seconds=3_723), dt.timedelta(seconds=93_784)], dtype=object),
@@ -156,6 +163,7 @@ def test_durations_are_seconds(cells):
     [
         ["00:30", "18:00"],
         ["12:30 AM", "6 p.m."],
+        ["01:30:00+01:00", "13:00 EST"],
         ["0h30", "18h00"],
         ["00:30", "18:00:00"],
         pa.array([1_800, 64_800], pa.time32("s")),
@@ -175,6 +183,11 @@ def test_a_column_keeps_its_one_unit_of_time():
     assert scored(["36 h"], column) == scored(pd.to_timedelta([36], "h"), column) == [1.5]
     with pytest.raises(TableError, match="not a number"):
         scored(["1:30"], Column("v", "number"))
+
+
+def test_months_and_years_are_counted_in_days():
+    column, values = typed(["2 years 6 months", "3 weeks"])
+    assert (values, column.unit) == ([2.5 * 365.25, 21], "days")
 
 
 def test_minutes_come_first_at_scoring_as_at_fit():

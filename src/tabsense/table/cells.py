@@ -17,6 +17,7 @@ from tabsense.io.options import Notation
 from tabsense.io.values import cell_text
 
 SECONDS_A_DAY = 86_400
+DAYS_A_YEAR = 365.25
 LONG_NUMBER = 10**15  # from 16 digits on, a float may not tell whole numbers apart
 _TICKS_A_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 _PLAIN_NUMBERS = {int, float, np.int64, np.float64, type(None)}

@@ -20,7 +20,7 @@ _ID = (
 )
 _KEY = re.compile(
     rf"{_ID}|(.* )?(({_ENTITIES}|{_RECORDS}) ?{_NUMBER}|phone)"
-    rf"|(row )?(index|idx)|row( ?names?)?|unnamed 0|(s|sl|sr) ?no|no|nr"
+    rf"|(row )?(index|idx)|row( ?names?| count)?|unnamed 0|(index )?level 0|(s|sl|sr) ?no|no|nr"
 )
 _NOUN = re.compile(f"{_ENTITIES}|{_RECORDS}|code")
 _CODE = re.compile(rf"{_ID}|(.* )?(code|zip ?(code|5)?|post(al)? ?code|plz|fips|naics|icd ?\d*)")

@@ -6,10 +6,10 @@ from collections.abc import Collection
 import numpy as np
 from numpy.typing import NDArray
 
+from tabsense.table.cells import DAYS_A_YEAR
 from tabsense.table.names import mentions
 
 _BIRTH = r"\w*birth\w*|born|dob|bday|geburt\w*|naissance|nacimiento"
-_DAYS_A_YEAR = 365.2425
 _NEAR_FUTURE, _FAR_FUTURE = 10, 40  # how many years from now a column's dates may start, and end
 
 
@@ -28,7 +28,7 @@ def century_of_short_years(name: str, short_years: Collection[int]) -> int:
 
 def century_of_dates(name: str, days: NDArray[np.float64]) -> int:
     """For dates that had four-digit years at fit. The extremes may be placeholders, such as 9999-12-31."""
-    low, high = 1970 + np.nanpercentile(days, [5, 95], method="nearest") // _DAYS_A_YEAR
+    low, high = 1970 + np.nanpercentile(days, [5, 95], method="nearest") // DAYS_A_YEAR
     now = dt.date.today().year
     return _century_around(name, int(np.clip(low, now - 99, now)), int(np.clip(high, now - 99, now)))
 

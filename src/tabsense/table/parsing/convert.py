@@ -54,6 +54,8 @@ def settle_numbers(
         in_doubt = np.array(
             [not set(text.notation.doubted_marks).isdisjoint(cell) for cell in text.spellings]
         )
+        if text.notation.doubted_marks == ",":  # beside these signs, a comma parts thousands
+            in_doubt &= (units != "$") & (units != "£")
         check.refuse(
             parses.is_ambiguous & in_doubt,
             "has two readings. Say which mark starts the decimals, with --decimal . or --decimal ,",

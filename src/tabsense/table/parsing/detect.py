@@ -18,7 +18,7 @@ from tabsense.table.parsing.centuries import century_of_short_years
 from tabsense.table.parsing.codes import are_codes
 from tabsense.table.parsing.convert import settle_dates, settle_numbers
 from tabsense.table.parsing.dates import iso_dates, only_resemble_months, read_dates, read_dates_and_years
-from tabsense.table.parsing.durations import SECONDS, are_minutes_first, read_durations, seconds_in
+from tabsense.table.parsing.durations import are_minutes_first, fitting_unit, read_durations, seconds_in
 from tabsense.table.parsing.numbers import contains, plain_numbers, read_numbers
 from tabsense.table.parsing.suffixes import are_magnitudes, common_unit, is_magnitude, without_remarks
 
@@ -134,13 +134,20 @@ def _read_durations(name: str, text: Text, amounts: _Reading) -> _Reading | None
     is_duration = ~np.isnan(read_durations(text.spellings))
     if not is_duration.any():
         return None
-    units = {seconds_in(unit) or unit for unit in amounts.units[is_duration]}
-    if len(units) == 1 and units != {""}:  # one unit, which the column keeps: 1 day, 2 days
+    lengths = {seconds_in(unit) for unit in amounts.units[is_duration]}
+    if len(lengths) == 1 and None not in lengths:  # one unit, which the column keeps: 1 day, 2 days
         is_kept = seconds_in(amounts.column.unit) is not None
         return amounts._replace(is_read=amounts.is_read | is_duration) if is_kept else None
+    if set(amounts.units[is_duration]) == {"m"} or (None not in lengths and is_duration.sum() <= MOST_GRADES):
+        return None  # metres; or a few terms, such as 1 week and 1 year, which are levels
     # Beside 1h 30m, a bare 90 has no known unit. A workbook gives a time of a day or more as its seconds.
     bare = np.where(amounts.units == "", amounts.parses.values("."), np.nan)
-    column = Column(name, "number", unit=SECONDS, has_minutes_first=are_minutes_first(name, text.spellings))
+    column = Column(
+        name,
+        "number",
+        unit=fitting_unit(text.spellings),
+        has_minutes_first=are_minutes_first(name, text.spellings),
+    )
     return amounts._replace(column=column, is_read=is_duration | (bare == 0) | (bare >= SECONDS_A_DAY))
 
 
@@ -171,7 +178,7 @@ def _stray_words(
     if n_read > MOST_GRADES:
         are_few = len(words) <= max(min(_MOST_STRAY_WORDS, n_read // 5), n_read // 100)
         # Values that seldom repeat would be of no use as levels, so more strays are borne.
-        are_few |= 2 * n_read > n_read_rows and 10 * n_stray_rows <= n_read_rows
+        are_few |= 2 * n_read > n_read_rows and 5 * n_stray_rows <= n_read_rows
     else:
         are_few = n_stray_rows == 1 and (are_amounts or n_read_rows >= _MANY_ROWS)
     if not are_few or says_code(name):

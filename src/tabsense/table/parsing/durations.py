@@ -8,12 +8,12 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from tabsense.table.cells import SECONDS_A_DAY
+from tabsense.table.cells import DAYS_A_YEAR, SECONDS_A_DAY
 from tabsense.table.names import mentions
+from tabsense.table.parsing.clock import split_time
 
 SECONDS = "seconds"  # the unit of a column of durations
 
-# Months and years are absent, as they have no fixed length.
 _UNITS = {
     word: seconds
     for words, seconds in [
@@ -23,6 +23,8 @@ _UNITS = {
         ("h hr hrs hour hours", 3_600),
         ("d day days", SECONDS_A_DAY),
         ("w wk wks week weeks", 7 * SECONDS_A_DAY),
+        ("mo mos month months", DAYS_A_YEAR * SECONDS_A_DAY / 12),
+        ("y yr yrs year years", DAYS_A_YEAR * SECONDS_A_DAY),
     ]
     for word in words.split()
 }
@@ -31,7 +33,7 @@ _PART = re.compile(rf"({_AMOUNT}) ?([a-z]+)")
 _WORDS = re.compile(rf"(?:{_AMOUNT} ?[a-z]++\.?,? ?(?:and )?)+")
 _ISO = re.compile(rf"p((?:{_AMOUNT}[wd])*)(?:t((?:{_AMOUNT}[hms])+))?")
 _CLOCK = re.compile(
-    r"(?:(?P<days>-?\d+) ?(?:days?|d),? ?\+?)?(?P<sign>-)?"
+    r"(?:(?P<days>-?\d+)(?: ?(?:days?|d),? ?\+?|[-.: ](?=\d\d:\d\d:)))?(?P<sign>-)?"
     r"(?P<first>\d+)(?::(?P<second>[0-5]\d)(?::(?P<third>[0-5]\d))?(?P<fraction>[.,]\d+)?|(?= ?[ap]))"
     r" ?(?:(?P<half>[ap])\.?m\.?)?"
 )
@@ -48,6 +50,12 @@ def read_durations(spellings: Sequence[str], *, has_minutes_first: bool = False)
 def seconds_in(unit: str) -> float | None:
     """The length of a column's unit, if that is one of time. Alone, "m" is metres and "W" watts."""
     return None if unit in ("m", "w") or (len(unit) == 1 and unit.isupper()) else _UNITS.get(unit.lower())
+
+
+def fitting_unit(spellings: Sequence[str]) -> str:
+    """Seconds, like a typed duration; but nobody counts months or years in those."""
+    lengths = (_UNITS.get(unit, 0) for text in spellings for _, unit in _PART.findall(text.lower()))
+    return "days" if max(lengths, default=0) > _UNITS["week"] else SECONDS
 
 
 def are_minutes_first(name: str, spellings: Sequence[str]) -> bool:
@@ -71,7 +79,8 @@ def _read_duration(text: str, has_minutes_first: bool) -> float:
     if iso := _ISO.fullmatch(text):
         text = iso[1] + (iso[2] or "")
     if not _WORDS.fullmatch(text):
-        return math.nan
+        day, time = split_time(text)  # a time of day with a zone counts in UTC
+        return time.seconds % SECONDS_A_DAY if ":" in text and not day and sign > 0 else math.nan
     parts = [(float(n.replace(",", ".")), _UNITS.get(unit, math.nan)) for n, unit in _PART.findall(text)]
     return sign * round(sum(amount * length for amount, length in parts), 9)
 

@@ -31,13 +31,14 @@ MAGNITUDES = {
 MAGNITUDE_WORDS = "|".join(filter(str.isalpha, MAGNITUDES))
 _CURRENCY = r"[A-Z]{0,2}[$€£¥₹₩₽₺₪₫₦฿]|(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|CNY)"
 _SYMBOL = re.compile(f"{_CURRENCY}|%")
+_UNIT = r"(?:°|(?:sq|square|cu|cubic|fl)\.? )?[^\W\d_]{1,12}(?:/[^\W\d_]{1,6})?[23]?"
 _PARTS = re.compile(
     rf"(?P<sign>[-+])? ?(?P<before>{_CURRENCY})? ?(?P<inner_sign>-)?"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?(?:[eE][-+]?\d+)?)(?P<last_sign>-)?"
     # Only beside a currency is a suffix surely a magnitude. Elsewhere it is a unit until the column decides.
     rf"(?: ?(?!(?:{_CURRENCY})$)(?P<magnitude>(?ai:{MAGNITUDE_WORDS}))\b\.?"
     rf"(?(before)|(?= ?(?:{_CURRENCY})$)))?"
-    rf" ?(?P<after>{_CURRENCY}|%|°?[^\W\d_]{{1,12}}(?:/[^\W\d_]{{1,6}})?[23]?)?"
+    rf" ?(?P<after>{_CURRENCY}|%|{_UNIT})?"
 )
 _BRACKETED = re.compile(rf"({_CURRENCY})? ?\((.+)\)")
 _TYPOGRAPHY = str.maketrans("−–’", "--'")

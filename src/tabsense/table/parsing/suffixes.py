@@ -13,14 +13,16 @@ from tabsense.table.parsing.numbers import MAGNITUDE_WORDS, MAGNITUDES, is_symbo
 _ALSO_UNITS = {"m", "mm", "MM", "mil", "b", "B", "t", "T"}  # metres, bytes, tonnes and so on
 _LEAST_KELVIN = 200
 _LEAST_BESIDE_MILLIONS = 10_000
+_LONGEST_REMARKED = 200
 _HEDGE = r"about|around|approx|approximately|circa|ca|est|estimate|estimated"
+# A phrase must open with one of these words or with punctuation, since any other word may be a unit.
+_OPENER = rf"{_HEDGE}|in(?= )|or|at|as|for|from|to|so|on|by|with|see|only|total|incl|including|excl|excluding"
 _REMARK = re.compile(
     rf"^(?:(?:{_HEDGE})\.?|[~≈]) ?(?=\W?\d)"
-    r"|(?<=[\d%])(?: ?[*†‡+?]+| ?\[\w{1,9}\]| ?\([^\d()]+\)"
-    rf"| (?:{_HEDGE})\.?|,?(?: [^\W\d]+\.?){{2,}})$",
+    rf"|(?<=\S)(?: ?[*†‡+?]+| ?\[\w{{1,9}}\]| ?\([^()]+\)|(?:[,;]| [-–]) [^\W\d].*| (?:{_OPENER})\b\D*)$",
     re.IGNORECASE,
 )
-_CHANGES_THE_AMOUNT = re.compile(rf"\b(?:per|an?|each|dozen|hundred|{MAGNITUDE_WORDS})s?\b", re.IGNORECASE)
+_CHANGES_THE_AMOUNT = re.compile(rf"\b(?:per|each|dozen|hundred|{MAGNITUDE_WORDS})s?\b", re.IGNORECASE)
 
 
 def common_unit(units: NDArray[np.object_]) -> str:
@@ -57,9 +59,12 @@ def are_magnitudes(name: str, values: NDArray[np.float64], units: NDArray[np.obj
 
 
 def without_remarks(spellings: Sequence[str]) -> list[str]:
-    """Footnote marks, hedges and phrases go. A single word stays, as it may be another unit."""
-    return [_REMARK.sub(_if_it_matters, text.strip()) for text in spellings]
+    """Without footnote marks, hedges and phrases, unless those hold the number or change its meaning."""
+    return [_without_remark(text.strip()) for text in spellings]
 
 
-def _if_it_matters(remark: re.Match[str]) -> str:
-    return remark[0] if " " in remark[0] and _CHANGES_THE_AMOUNT.search(remark[0]) else ""
+def _without_remark(text: str) -> str:
+    if len(text) > _LONGEST_REMARKED:
+        return text
+    rest = _REMARK.sub(lambda remark: remark[0] if _CHANGES_THE_AMOUNT.search(remark[0]) else "", text)
+    return rest if re.search(r"\d", rest) else text

@@ -1,5 +1,6 @@
 """Real engines behind one interface: load an Arrow table, run a query, get a frame back."""
 
+import csv
 import os
 import shutil
 import sqlite3
@@ -13,6 +14,7 @@ import pandas as pd
 import psycopg
 import pyarrow as pa
 import pytest
+from sqlglot import exp
 
 _TYPES = {
     pa.float64(): "DOUBLE PRECISION",
@@ -23,7 +25,19 @@ _TYPES = {
     pa.large_string(): "TEXT",
     pa.date32(): "DATE",
     pa.timestamp("us"): "TIMESTAMP",
+    pa.timestamp("us", "UTC"): "TIMESTAMPTZ",
+    pa.time64("us"): "TIME",
+    pa.duration("us"): "INTERVAL",
     pa.decimal128(9, 2): "DECIMAL(9, 2)",
+}
+_ZETASQL_TYPES = {
+    "DOUBLE PRECISION": "FLOAT64",
+    "REAL": "FLOAT64",
+    "BIGINT": "INT64",
+    "TEXT": "STRING",
+    "TIMESTAMP": "DATETIME",
+    "TIMESTAMPTZ": "TIMESTAMP",
+    "DECIMAL(9, 2)": "NUMERIC",
 }
 
 
@@ -33,11 +47,32 @@ class Database:
     def __init__(self, dialect, connection):
         self.dialect, self._connection = dialect, connection
         connection.execute("ATTACH ':memory:' AS sales" if dialect == "sqlite" else "CREATE SCHEMA sales")
+        if dialect != "sqlite":
+            connection.execute("SET TIME ZONE 'America/St_Johns'")  # no score may depend on it
 
-    def load(self, rows, name="sales.data"):
-        fields = ", ".join('"{}" {}'.format(f.name.replace('"', '""'), _TYPES[f.type]) for f in rows.schema)
+    def _create(self, name, types):
+        fields = ", ".join('"{}" {}'.format(field.replace('"', '""'), kind) for field, kind in types.items())
         self._connection.execute(f"DROP TABLE IF EXISTS {name}")
         self._connection.execute(f"CREATE TABLE {name} ({fields})")
+
+    def load_csv(self, path, types=None, name="sales.data"):
+        """By the engine's own loader. Without ``types``, DuckDB guesses and the others load text."""
+        with path.open(newline="", encoding="utf-8") as file:
+            header, *lines = csv.reader(file)
+        self._create(name, {field: (types or {}).get(field, "TEXT") for field in header})
+        if self.dialect == "duckdb":
+            options = ", all_varchar = true" if types is not None else ""
+            rows = f"SELECT * FROM read_csv('{path}'{options})"
+            start = f"INSERT INTO {name}" if types is not None else f"CREATE OR REPLACE TABLE {name} AS"
+            self._connection.execute(f"{start} {rows}")
+        elif self.dialect == "sqlite":  # as its shell's .import does
+            self._connection.executemany(f"INSERT INTO {name} VALUES ({','.join('?' * len(header))})", lines)
+        else:
+            with self._connection.cursor().copy(f"COPY {name} FROM STDIN (FORMAT csv, HEADER)") as copy:
+                copy.write(path.read_bytes())
+
+    def load(self, rows, name="sales.data"):
+        self._create(name, {field.name: _TYPES[field.type] for field in rows.schema})
         values = list(zip(*(column.to_pylist() for column in rows.columns), strict=True))
         if self.dialect == "duckdb":
             self._connection.execute(f"INSERT INTO {name} SELECT * FROM rows")
@@ -52,8 +87,49 @@ class Database:
                     copy.write_row(row)
 
     def query(self, sql):
+        if self.dialect == "duckdb":  # fetching rows with a zone would need pytz
+            return self._connection.execute(sql).df()
         cursor = self._connection.execute(sql)
         return pd.DataFrame(cursor.fetchall(), columns=[field[0] for field in cursor.description or ()])
+
+
+class ZetaSQL:
+    """BigQuery's own parser, analyser and reference engine. The table is a subquery of literals."""
+
+    dialect = "bigquery"
+
+    def __init__(self):
+        self._api = pytest.importorskip("zetasql.api")
+        from zetasql import types
+
+        language = types.LanguageOptions.maximum_features()
+        language.product_mode = types.ProductMode.PRODUCT_EXTERNAL
+        functions = types.ZetaSQLBuiltinFunctionOptions(language_options=language)
+        self._options = types.AnalyzerOptions(language_options=language)
+        self._catalog = self._api.CatalogBuilder("tests").with_builtin_functions(functions).build()
+
+    def load(self, rows, name="sales.data"):
+        def literal(value, field):
+            kind = _ZETASQL_TYPES.get(_TYPES[field.type], _TYPES[field.type])
+            text = "NULL" if value is None else exp.Literal.string(str(value)).sql("bigquery")
+            return f"CAST({text} AS {kind}) AS {exp.to_identifier(field.name, quoted=True).sql('bigquery')}"
+
+        structs = (
+            f"STRUCT({', '.join(map(literal, row.values(), rows.schema))})" for row in rows.to_pylist()
+        )
+        self._name = ".".join("`{}`".format(part.strip('"')) for part in name.split("."))
+        self._rows = f"(SELECT * FROM UNNEST([{', '.join(structs)}]))"
+
+    def query(self, sql):
+        builder = self._api.PreparedQuery.builder().set_sql(sql.replace(self._name, self._rows))
+        with builder.set_analyzer_options(self._options).set_catalog(self._catalog).prepare() as query:
+            rows = [map(self._plain, row.cell) for row in query.execute().content.table_data.row]
+            return pd.DataFrame(rows, columns=[column.name for column in query.columns])
+
+    @staticmethod
+    def _plain(cell):
+        values = (cell.double_value, cell.int64_value, cell.string_value, cell.bool_value)
+        return next((value for value in values if value is not None), None)
 
 
 class Spark:
@@ -82,6 +158,8 @@ def open_database(dialect):
     if dialect == "spark":
         with _spark() as database:
             yield database
+    elif dialect == "bigquery":
+        yield ZetaSQL()
     elif dialect == "postgres":
         with _postgres_server() as folder, psycopg.connect(host=folder, user="postgres") as connection:
             connection.autocommit = True

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from customers import AMOUNT_RULES, RULES, keep_labels, leavers, make_customers, replies
+from sql_databases import open_database
 
 from tabsense import FeatLLMClassifier, TabSenseClassifier, TabSenseRegressor
 
@@ -23,6 +24,12 @@ def fitted(request, tmp_path_factory):
             llm = replies(folder, f"{RULES}=====\n{RULES}{_AWKWARD}")
             return FeatLLMClassifier(llm=llm).fit(X, keep_labels(y, 6))
     return TabSenseRegressor(llm=replies(folder, AMOUNT_RULES), max_leaves=900).fit(X, np.exp(odds))
+
+
+@pytest.fixture(scope="session", params=["duckdb", "sqlite", "postgres", "spark", "bigquery"])
+def database(request):
+    with open_database(request.param) as opened:
+        yield opened
 
 
 @pytest.fixture

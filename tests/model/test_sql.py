@@ -1,5 +1,4 @@
 import datetime as dt
-import warnings
 from decimal import Decimal
 
 import numpy as np
@@ -12,14 +11,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 from sql_databases import open_database
+from sql_models import assert_agrees, compare, model_of
 
 from tabsense import FeatLLMClassifier, TabSenseClassifier, TabSenseRegressor
 from tabsense.cli import main
-from tabsense.errors import SettingError, TabSenseWarning
-from tabsense.model.parts import Model, Response, Scorecard, Term, Tree
-from tabsense.model.record import Record
-from tabsense.model.scoring.outputs import output_columns
-from tabsense.model.scoring.scorer import Scorer
+from tabsense.errors import SettingError
+from tabsense.model.parts import Response, Scorecard, Term, Tree
 from tabsense.model.sql.export import to_sql
 from tabsense.model.store import load_model, save_model
 from tabsense.rules.syntax import Abs, And, Arithmetic, Compare, InSet, Missing, Number, Or, Ref
@@ -38,46 +35,6 @@ AWKWARD = (
 )
 
 
-@pytest.fixture(scope="module", params=DIALECTS[:4])
-def database(request):
-    with open_database(request.param) as opened:
-        yield opened
-
-
-def model_of(columns, rules, classes=("no", "yes"), **fields):
-    """Every rule gives different points, so that a wrong answer to any of them shows."""
-    random = np.random.default_rng(0)
-
-    def points():
-        return tuple(random.uniform(-1, 1, max(len(classes), 1)).round(4).tolist())
-
-    card = Scorecard(points(), tuple(Term(rule, points(), 0.5) for rule in rules))
-    names = tuple(column.name for column in columns)
-    return Model(
-        "TabSenseClassifier", "y", tuple(classes), tuple(columns), names, True, (card,), Record(), **fields
-    )
-
-
-def assert_agrees(database, model, cells, name="sales.data"):
-    rows = pa.table(cells)
-    rows = rows.append_column("line", pa.array(range(len(rows))))
-    scorer = Scorer(model)
-    with warnings.catch_warnings(action="ignore", category=TabSenseWarning):
-        expected = output_columns(scorer, scorer.encode(rows))
-    database.load(rows, name)
-    found = database.query(to_sql(model, name, database.dialect)).sort_values("line")
-
-    assert list(found.columns) == [*rows.column_names, *expected]
-    if model.classes:
-        assert found["prediction"].tolist() == expected.pop("prediction").to_pylist()
-    for column, values in expected.items():
-        np.testing.assert_allclose(found[column].to_numpy(float), values, rtol=1e-12, atol=1e-9)
-
-
-def compare(name, comparator, value):
-    return Compare(Ref(name), comparator, Number(value))
-
-
 def test_numbers_on_and_beside_a_cut(database):
     cuts = [0.1, 0.1 + 0.2, -2.5, 0.0, 1e-7, 123456789.123, 1e22, 0.002877]
     rules = [compare("x", sign, cut) for cut in cuts for sign in ("<", "<=", ">", ">=", "==", "!=")]
@@ -85,7 +42,7 @@ def test_numbers_on_and_beside_a_cut(database):
     values = [*cuts, *beside, -0.0, None, np.nan, np.inf, -np.inf, 1e308]
     model = model_of([Column("x", "number")], [*rules, Missing("x")])
     assert_agrees(database, model, {"x": values})
-    assert_agrees(database, model, {"x": pa.array([0.1, 0.3, -2.5, None], pa.float32())})
+    assert_agrees(database, model, {"x": pa.array([0.1, 0.002877, -2.5, None], pa.float32())})
     assert_agrees(database, model, {"x": pa.array(map(Decimal, ["0.10", "0.30"]), pa.decimal128(9, 2))})
 
 
@@ -300,7 +257,7 @@ def test_sqlite_reads_numbers_that_were_imported_as_text():
 def test_a_missing_column_is_an_error_and_not_a_score(database):
     database.load(pa.table({"other": [1]}))
     model = model_of([Column("x", "number")], [Missing("x")])
-    with pytest.raises(Exception, match=r"(?i)column"):
+    with pytest.raises(Exception, match=r"(?i)column|name"):
         database.query(to_sql(model, "sales.data", database.dialect))
 
 
@@ -340,9 +297,13 @@ def test_refusals():
             to_sql(model, table, dialect)
 
 
-def test_a_column_that_was_spelt_with_a_unit_is_pointed_out():
-    with pytest.warns(TabSenseWarning, match="'fee' held text"):
-        to_sql(model_of([Column("fee", "number", unit="$")], [Missing("fee")]), "t")
+def test_bigquery_names_keep_only_the_characters_that_it_allows():
+    query = to_sql(model_of(COLUMNS, [], classes=("≥50K €", "<5% é-x", "y" * 400)), "t", "bigquery")
+    assert sqlglot.parse_one(query, "bigquery").named_selects[-3:] == [
+        "p__50K _",
+        "p_<5% é-x",
+        "p_" + "y" * 298,
+    ]
 
 
 def test_export_command(fitted, tmp_path):

@@ -2,6 +2,8 @@
 
 import math
 import re
+import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, lru_cache
@@ -13,18 +15,30 @@ from tabsense.errors import SettingError, did_you_mean
 from tabsense.model.parts import Label
 
 _NAME_PART = re.compile(r'"(?P<quoted>(?:[^"]|"")+)"|`(?P<ticked>[^`]+)`|(?P<bare>[^.]+)')
+_POSTGRES_NUMBERS = "int2 int4 int8 numeric float4 float8"
+# BigQuery's format %T gives a value's literal, and only a string's starts with a quote.
+_IS_NO_STRING = r"NOT REGEXP_CONTAINS(FORMAT('%T', {0}), '^[\x22\x27]')"
 
 
 @dataclass(frozen=True)
 class Engine:
     title: str
     dialect: str  # sqlglot's name for it
-    seconds: str  # a date or time, at the braces, as whole seconds since 1970
+    # Expressions, with their operand at the braces.
+    is_typed: str  # whether a cell is stored as a number, boolean, date or time
+    stored_number: str  # a cell that is stored as a number, as a double; NULL for any other
+    days_or_null: str  # text such as 2024-01-31 as days since 1970
+    failure: str  # a double whose evaluation stops the query with this message
+    number_or_null: str = "TRY_CAST({0} AS DOUBLE)"  # of text
+    in_code_order: str = "{0}"  # text that compares by code point
+    guesses_dates: bool = False  # its CSV reader picks the order of day, month and year itself
+    sees_row_throughout: bool = False  # the steps are a subquery beside the table's row
     has_decimal_literals: bool = False  # even with an exponent, a literal is not a double
     max_columns: float = math.inf
     max_characters: float = math.inf
     max_name_bytes: int | None = None  # longer names are cut short
-    not_in_names: str = ""
+    max_name_characters: int | None = None  # the engine refuses longer names, so the export cuts them
+    allows_in_names: Callable[[str], bool] = bool  # a test of one character
 
     def translate(self, template: str, *operands: str) -> str:
         """An expression in DuckDB's dialect, with ``operands``, already in this one, at its braces."""
@@ -70,6 +84,9 @@ class Engine:
         text = self.number(value)
         return self.translate("CAST({} AS DOUBLE)", text) if self.has_decimal_literals else text
 
+    def integer(self, value: str) -> str:
+        return self.translate("CAST({} AS INTEGER)", value)
+
     def _name_part(self, part: re.Match[str]) -> str:
         if not part["bare"]:
             return part["ticked"] or part["quoted"].replace('""', '"')
@@ -79,33 +96,85 @@ class Engine:
         return folding.normalize_identifier(exp.to_identifier(part["bare"])).name
 
 
+def _has_postgres_type(names: str) -> str:
+    return "PG_TYPEOF({0}) IN (" + ", ".join(f"'{name}'::regtype" for name in names.split()) + ")"
+
+
+def _is_in_flexible_names(character: str) -> bool:
+    """See https://cloud.google.com/bigquery/docs/schemas#flexible-column-names."""
+    is_listed = character in "&%=+:'<>#| \t\n"
+    return is_listed or unicodedata.category(character).startswith(("L", "N", "M", "Pc", "Pd"))
+
+
 _ENGINES = (
-    Engine("DuckDB", "duckdb", "FLOOR(EPOCH(CAST({} AS TIMESTAMP)))"),
-    Engine("SQLite", "sqlite", "CAST(STRFTIME('%s', {}) AS INTEGER)", max_columns=2000),
+    Engine(
+        "DuckDB",
+        "duckdb",
+        is_typed="REGEXP_MATCHES(TYPEOF({0}), '^(U?[A-Z]*INT|DOUBLE|FLOAT|DECIMAL|BOOL|DATE|TIME)')",
+        # A FLOAT goes by way of text, which gives back the decimal that it was loaded from.
+        stored_number="CASE WHEN REGEXP_MATCHES(TYPEOF({0}), '^(U?[A-Z]*INT|DOUBLE|DECIMAL)') "
+        "THEN TRY_CAST({0} AS DOUBLE) "
+        "WHEN TYPEOF({0}) = 'FLOAT' THEN TRY_CAST(CAST({0} AS TEXT) AS DOUBLE) END",
+        days_or_null="(TRY_CAST({0} AS DATE) - DATE '1970-01-01')",
+        failure="CAST(ERROR({0}) AS DOUBLE)",
+        guesses_dates=True,
+    ),
+    Engine(
+        "SQLite",
+        "sqlite",
+        is_typed="TYPEOF({0}) IN ('integer', 'real')",
+        stored_number="CASE WHEN TYPEOF({0}) IN ('integer', 'real') THEN CAST({0} AS REAL) END",
+        number_or_null="CASE WHEN CAST({0} AS NUMERIC) = {0} THEN CAST({0} AS REAL) END",  # a word casts to 0
+        days_or_null="CASE WHEN DATE({0}, '+0 days') = {0} THEN JULIANDAY({0}) - 2440587.5 END",
+        failure="JSON_EXTRACT('0', {0})",  # the error quotes a bad path; RAISE works only in triggers
+        sees_row_throughout=True,
+        max_columns=2000,
+    ),
     Engine(
         "PostgreSQL",
         "postgres",
-        "FLOOR(DATE_PART('epoch', CAST({} AS TIMESTAMP)))",
+        is_typed=_has_postgres_type(f"{_POSTGRES_NUMBERS} bool date time timestamp timestamptz interval"),
+        stored_number=f"CASE WHEN {_has_postgres_type(_POSTGRES_NUMBERS)} "
+        "THEN CAST(CAST({0} AS TEXT) AS DOUBLE PRECISION) END",
+        number_or_null="CASE WHEN {0} ~ '^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)(e[-+]?[0-9]+)?$' "
+        "THEN CAST({0} AS DOUBLE PRECISION) END",
+        days_or_null="(CAST({0} AS DATE) - DATE '1970-01-01')",
+        failure="CAST({0} AS DOUBLE PRECISION)",
+        in_code_order='{0} COLLATE "C"',
+        sees_row_throughout=True,
         has_decimal_literals=True,
         max_columns=1664,
         max_name_bytes=63,
     ),
-    # Without the Z, Spark would read a date in the session's time zone.
     Engine(
-        "Spark", "spark", "UNIX_SECONDS(CAST(CAST(CAST({} AS TIMESTAMP_NTZ) AS STRING) || 'Z' AS TIMESTAMP))"
+        "Spark",
+        "spark",
+        is_typed="TYPEOF({0}) NOT RLIKE 'string|char'",
+        stored_number="CASE WHEN TYPEOF({0}) RLIKE 'int$|double|float|decimal' "
+        "THEN TRY_CAST(CAST({0} AS STRING) AS DOUBLE) END",
+        days_or_null="UNIX_DATE(TRY_CAST({0} AS DATE))",
+        failure="CAST(RAISE_ERROR({0}) AS DOUBLE)",
     ),
     Engine(
         "BigQuery",
         "bigquery",
-        "UNIX_SECONDS(CAST({} AS TIMESTAMP))",
+        is_typed=_IS_NO_STRING,
+        stored_number=f"CASE WHEN {_IS_NO_STRING} THEN SAFE_CAST(CAST({{0}} AS STRING) AS FLOAT64) END",
+        number_or_null="SAFE_CAST({0} AS FLOAT64)",
+        days_or_null="UNIX_DATE(SAFE_CAST({0} AS DATE))",
+        failure="CAST(ERROR({0}) AS FLOAT64)",
         max_columns=10_000,
         max_characters=1_024_000,
-        not_in_names='!"$()*,./;?@[\\]^`{}~',
+        max_name_characters=300,
+        allows_in_names=_is_in_flexible_names,
     ),
     Engine(
         "Snowflake",
         "snowflake",
-        "DATE_PART(epoch_second, CAST({} AS TIMESTAMP_NTZ))",
+        is_typed="NOT IS_VARCHAR(TO_VARIANT({0}))",
+        stored_number="AS_DOUBLE(TO_VARIANT({0}))",
+        days_or_null="DATEDIFF(day, DATE '1970-01-01', TRY_TO_DATE({0}, 'YYYY-MM-DD'))",
+        failure="CAST({0} AS DOUBLE)",
         has_decimal_literals=True,
     ),
 )

@@ -1,28 +1,45 @@
-"""A table's cells, in SQL, as the values that a model reads: doubles and level codes, NULL for a blank."""
+"""The query's first steps, from a table's cells to doubles and level codes, with NULL for a blank."""
 
-import re
-import sys
-import unicodedata
+import warnings
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Iterable
 
+from tabsense.errors import TabSenseWarning
 from tabsense.model.parts import Model
 from tabsense.model.sql.engines import Engine
+from tabsense.model.sql.query import Step
+from tabsense.model.sql.reading.cell import Cell
+from tabsense.model.sql.reading.dates import read_date
+from tabsense.model.sql.reading.levels import read_level
+from tabsense.model.sql.reading.numbers import read_number
 from tabsense.rules.syntax import InSet, Missing, Ref, walk
-from tabsense.table.cells import SECONDS_A_DAY
-from tabsense.table.columns import BLANK, UNSEEN, Column, composed_key
-from tabsense.table.levels import level_code
-from tabsense.table.parsing.ambiguity import BLANK_MARKERS
-
-# SQL's TRIM takes only the space unless it is told otherwise; Python's takes these too.
-_NO_BREAK_SPACE = "\xa0"
-_SPACES = " \t\n\r\u202f\u3000"
-_TRUTH_WORDS = ("no", "yes", "n", "y", "f", "t", "0", "1", "0.0", "1.0")
-_NOT_FINITE = ("nan", "inf", "-inf", "infinity", "-infinity")
-_WHOLE_NUMBER = re.compile(r"-?\d+(\.0)?")
+from tabsense.table.columns import Column
 
 
-def columns_read(model: Model) -> dict[str, list[int]]:
+def input_steps(model: Model, engine: Engine, mark: str) -> tuple[list[Step], dict[str, str]]:
+    """The steps, and what the last one calls each column's values."""
+    codes = _columns_read(model)
+    cells = [
+        Cell(column, engine, mark, position)
+        for position, column in enumerate(column for column in model.columns if column.name in codes)
+    ]
+    aliases = {cell.column.name: _read(cell, codes[cell.column.name]) for cell in cells}
+    steps: list[dict[str, str]] = [{} for _ in range(max((len(cell.steps) for cell in cells), default=0))]
+    for cell, alias in zip(cells, aliases.values(), strict=True):
+        for position, step in enumerate(steps):
+            step |= cell.steps[position] if position < len(cell.steps) else {alias: alias}
+    if engine.guesses_dates:
+        _warn_of_guessed_order(cell.column for cell in cells)
+    return [Step(f"_read{position}", step) for position, step in enumerate(steps, 1)], aliases
+
+
+def _read(cell: Cell, codes: list[int]) -> str:
+    if cell.column.has_levels:
+        return read_level(cell, codes)
+    return read_date(cell) if cell.column.kind == "date" else read_number(cell)
+
+
+def _columns_read(model: Model) -> dict[str, list[int]]:
     """The columns that a rule or a tree reads, each with the codes of the levels that they name."""
     columns = model.columns_by_name
     codes: dict[str, set[int]] = defaultdict(set)
@@ -33,57 +50,14 @@ def columns_read(model: Model) -> dict[str, list[int]]:
         for index, position in enumerate(tree.column):
             if position >= 0:
                 codes[model.columns[position].name].update(tree.left_levels.get(index, ()))
-    return {name: sorted(codes[name]) for name in columns if name in codes}
+    return {name: sorted(some) for name, some in codes.items()}
 
 
-def read_cell(cell: str, column: Column, codes: Collection[int], engine: Engine) -> str:
-    """The first step: a double, or text that ``read_value`` can look up."""
-    if column.kind == "date":
-        return f"{engine.seconds.format(cell)} / {engine.double(SECONDS_A_DAY)}"
-    if column.kind == "number":
-        number = engine.translate("CAST({} AS DOUBLE)", cell)
-        if engine.dialect == "sqlite":  # any column may hold text, and the cast makes zero of a word
-            return f"CASE WHEN CAST({cell} AS NUMERIC) = {cell} THEN {number} END"
-        return number
-    text = engine.translate("COALESCE(CAST({} AS TEXT), '')", cell)
-    # Most cells are spelt as at fit, and tidying one costs more than all the rest of its scoring.
-    usual = ", ".join(engine.text(spelling) for spelling in ["", *(column.levels[code] for code in codes)])
-    spaced = f"REPLACE({text}, {engine.invisible(_NO_BREAK_SPACE)}, ' ')"
-    tidied = engine.translate("LOWER(TRIM({}, {}))", spaced, engine.invisible(_SPACES))
-    return f"CASE WHEN {text} IN ({usual}) THEN {text} ELSE {tidied} END"
-
-
-def read_value(cell: str, column: Column, codes: Collection[int], engine: Engine) -> str:
-    """The second step. Levels outside ``codes`` score as unseen ones do, so they need no place here."""
-    if not column.has_levels:  # in every engine, NaN fails this test
-        return f"CASE WHEN ABS({cell}) <= {engine.number(sys.float_info.max)} THEN {cell} END"
-    choices = {engine.text(column.levels[code]): code for code in codes}
-    for spelling, code in _other_spellings(column, codes).items():
-        # Engines differ in which letters they can put in lower case, so each lowers both sides itself.
-        key = engine.text(spelling.lower()) if spelling.isascii() else f"LOWER({engine.text(spelling)})"
-        choices.setdefault(key, code)
-    cases = " ".join(f"WHEN {key} THEN {'NULL' if code == BLANK else code}" for key, code in choices.items())
-    return f"CASE {cell} {cases} ELSE {UNSEEN} END"
-
-
-def _other_spellings(column: Column, codes: Collection[int]) -> dict[str, int]:
-    """Ways in which a warehouse may spell a blank or those levels, each with its code in Python."""
-    candidates = ["", *(spelling for code in codes for spelling in _variants(column.levels[code]))]
-    if column.kind == "boolean":
-        candidates += [*_TRUTH_WORDS, *sorted(BLANK_MARKERS)]
-    found = {spelling: level_code(spelling, column) for spelling in candidates}
-    if all(map(_WHOLE_NUMBER.fullmatch, column.levels)):  # the column may be one of floats
-        found |= dict.fromkeys(_NOT_FINITE, BLANK)
-    return {spelling: code for spelling, code in found.items() if code == BLANK or code in codes}
-
-
-def _variants(level: str) -> list[str]:
-    if _WHOLE_NUMBER.fullmatch(level):
-        return [level.removesuffix(".0") + decimals for decimals in ("", ".0", ".00")]
-    bases = (level.replace(_NO_BREAK_SPACE, " "), composed_key(level))
-    spellings = [
-        spelling
-        for base in bases
-        for spelling in (base, base.lower(), base.upper(), base.title(), base.capitalize())
-    ]
-    return [*spellings, *(unicodedata.normalize("NFD", spelling) for spelling in spellings)]
+def _warn_of_guessed_order(columns: Iterable[Column]) -> None:
+    """Once it is stored, no query can tell a wrongly guessed date from a right one."""
+    if names := [repr(column.name) for column in columns if column.date_order == "mdy"]:
+        message = (
+            f"At fit, {', '.join(names)} had the month first. In a file with no day past the 12th, DuckDB's "
+            "CSV reader puts the day first: load such a column as VARCHAR, which the query reads rightly."
+        )
+        warnings.warn(message, TabSenseWarning, stacklevel=6)

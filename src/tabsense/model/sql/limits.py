@@ -11,8 +11,7 @@ from tabsense.model.sql.query import Step
 
 def output_names(model: Model, outputs: Sequence[str], prefix: str, engine: Engine) -> list[str]:
     """The quoted names of the query's new columns."""
-    allowed = str.maketrans(dict.fromkeys(engine.not_in_names, "_"))
-    names = [(prefix + name).translate(allowed) for name in outputs]
+    names = [_allowed(prefix + name, engine) for name in outputs]
     stored = Counter(name.encode()[: engine.max_name_bytes] for name in names)
     if len(stored) < len(names):
         repeated = stored.most_common(1)[0][0].decode(errors="ignore")
@@ -28,6 +27,11 @@ def output_names(model: Model, outputs: Sequence[str], prefix: str, engine: Engi
     return list(map(engine.name, names))
 
 
+def _allowed(name: str, engine: Engine) -> str:
+    name = "".join(character if engine.allows_in_names(character) else "_" for character in name)
+    return name[: engine.max_name_characters]
+
+
 def check_limits(query: str, steps: Sequence[Step], engine: Engine) -> None:
     width = max(len(step.columns) for step in steps)
     if width > engine.max_columns:
@@ -38,7 +42,7 @@ def check_limits(query: str, steps: Sequence[Step], engine: Engine) -> None:
     if len(query) > engine.max_characters:
         raise SettingError(
             f"The query has {len(query):,} characters, and {engine.title} allows {engine.max_characters:,}. "
-            "Fit with `trees=False` or a small `max_leaves=`, or score with `tabsense predict`."
+            "Fit with `trees=False`, a small `max_leaves=` or fewer levels, or score with `tabsense predict`."
         )
     if "\0" in query:
         raise SettingError("A name, level or class holds a NUL character, which ends a query. Remove it.")

@@ -5,20 +5,19 @@ sqlglot many seconds to build and print.
 """
 
 import math
-import warnings
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
 
-from tabsense.errors import TabSenseWarning
 from tabsense.model.parts import Model, Scorecard, Tree
 from tabsense.model.scoring.lookup import collapse
 from tabsense.model.sql.conditions import RuleWriter, among_codes
 from tabsense.model.sql.engines import Engine
-from tabsense.model.sql.inputs import columns_read, read_cell, read_value
-from tabsense.model.sql.query import ROW, Step
+from tabsense.model.sql.inputs import input_steps
+from tabsense.model.sql.query import Step
+from tabsense.model.sql.search import MOST_CASES, number_at
 from tabsense.rules.syntax import Condition, columns_of
 
 _LONGEST_CHAIN = 32  # engines nest a + b + c, and DuckDB and SQLite stop at a depth of 1,000
@@ -29,21 +28,13 @@ Cases = list[tuple[str, float]]
 
 def points_steps(model: Model, engine: Engine, mark: str) -> tuple[list[Step], list[list[str]]]:
     """The steps from cells to points, and the points' names by scorecard and output."""
-    codes = columns_read(model)
-    _warn_of_spelt_numbers(model, codes)
-    cells, values, aliases = {}, {}, {}
-    for position, column in enumerate(column for column in model.columns if column.name in codes):
-        cell, aliases[column.name] = f"{mark}cell{position}", f"{mark}x{position}"
-        cells[cell] = read_cell(f"{ROW}.{engine.name(column.name)}", column, codes[column.name], engine)
-        values[aliases[column.name]] = read_value(cell, column, codes[column.name], engine)
-
+    steps, aliases = input_steps(model, engine, mark)
     writer = PointsWriter(model, aliases, engine)
     by_card = [
         {f"{mark}points{member}_{output}": terms for output, terms in enumerate(writer.terms(card))}
         for member, card in enumerate(model.scorecards)
     ]
     sums = {name: terms for card in by_card for name, terms in card.items()}
-    steps = [Step("_cells", cells), Step("_values", values)] if cells else []
     if model.trees and engine.dialect == "duckdb":  # it plans many small columns faster than one huge one
         parts = {
             name: {f"{name}_{at}": term for at, term in enumerate(terms)} for name, terms in sums.items()
@@ -52,20 +43,6 @@ def points_steps(model: Model, engine: Engine, mark: str) -> tuple[list[Step], l
         sums = {name: list(some) for name, some in parts.items()}
     steps.append(Step("_points", {name: total(terms, "\n      + ") for name, terms in sums.items()}))
     return steps, [list(card) for card in by_card]
-
-
-def _warn_of_spelt_numbers(model: Model, read: Collection[str]) -> None:
-    names = [
-        repr(column.name)
-        for column in model.columns
-        if column.name in read and (column.unit or column.decimal == "," or column.date_order)
-    ]
-    if names:
-        message = (
-            f"At fit, {', '.join(names)} held text such as $1,200 or 31/01/2024. The query does not read "
-            "that: store them as numbers or dates, with 12% as 12."
-        )
-        warnings.warn(message, TabSenseWarning, stacklevel=5)
 
 
 def total(terms: Sequence[str], divider: str = " + ") -> str:
@@ -91,14 +68,13 @@ class PointsWriter:
             by_rule[term.condition] += points
 
         terms = [[self._engine.double(base)] for base in every[0]]
-        for output, cases, otherwise in self._choices(by_rule):
-            if cases or otherwise:
-                terms[output].append(self._case(cases, otherwise))
+        for output, choice in self._choices(by_rule):
+            terms[output].append(choice)
         for tree in self._model.trees:
             terms[tree.output].append(self._branch(tree, 0, _leaf_counts(tree)))
         return terms
 
-    def _choices(self, by_rule: Mapping[Condition, np.ndarray]) -> Iterator[tuple[int, Cases, float]]:
+    def _choices(self, by_rule: Mapping[Condition, np.ndarray]) -> Iterator[tuple[int, str]]:
         """For each output: one choice for all of a column's plain rules, and one for each other rule."""
         alone = [rule for rule in by_rule if len(columns_of(rule)) == 1]
         points = np.array([by_rule[rule] for rule in alone]).reshape(-1, self._model.n_outputs)
@@ -110,19 +86,33 @@ class PointsWriter:
             value = self._aliases[column.name]
             for output, exact in enumerate(tables[position].T.tolist()):
                 gains = [float(f"{gain:.{_DIGITS}g}") for gain in exact]
+                if not any(gains):
+                    continue
                 if column.has_levels:
-                    yield output, *_by_level(value, gains)
+                    yield output, self._by_level(value, gains)
                 else:
-                    yield output, *self._by_range(value, cuts[position], gains)
+                    yield output, self._by_range(value, cuts[position], gains)
         for rule in [*others, *(rule for rule in by_rule if len(columns_of(rule)) != 1)]:
             test = self._rules.condition(rule)
-            yield from ((output, [(test, gain)], 0) for output, gain in enumerate(by_rule[rule]) if gain)
+            yield from ((at, self._case([(test, gain)], 0)) for at, gain in enumerate(by_rule[rule]) if gain)
 
-    def _by_range(self, value: str, cuts: list[float], gains: list[float]) -> tuple[Cases, float]:
+    def _by_range(self, value: str, cuts: list[float], gains: list[float]) -> str:
         blank, *ranges = gains
         steps = zip(cuts, pairwise(ranges), strict=True)
         cases = [(self._below(value, cut), gain) for cut, (gain, following) in steps if gain != following]
-        return [*cases, *([(f"{value} IS NULL", blank)] if blank != ranges[-1] else [])], ranges[-1]
+        return self._case([*cases, *_if_blank(value, blank, ranges[-1])], ranges[-1])
+
+    def _by_level(self, value: str, gains: list[float]) -> str:
+        unseen, blank, *levels = gains
+        codes = defaultdict(list)
+        for code, gain in enumerate(levels):
+            if gain != unseen:
+                codes[gain].append(code)
+        if len(codes) > MOST_CASES:
+            otherwise = self._case(_if_blank(value, blank, unseen), unseen)
+            return _case([(f"{value} >= 0", number_at(value, levels, self._engine))], otherwise)
+        cases = [(among_codes(value, some), gain) for gain, some in codes.items()]
+        return self._case([*cases, *_if_blank(value, blank, unseen)], unseen)
 
     def _below(self, value: str, cut: float) -> str:
         """The look-up holds ``x <= 5`` as ``x < 5.000000000000001``; write whichever is shorter."""
@@ -167,14 +157,8 @@ def _case(cases: Sequence[tuple[str, str]], otherwise: str) -> str:
     return f"CASE {choices} ELSE {otherwise} END" if cases else otherwise
 
 
-def _by_level(value: str, gains: list[float]) -> tuple[Cases, float]:
-    unseen, blank, *levels = gains
-    codes = defaultdict(list)
-    for code, gain in enumerate(levels):
-        if gain != unseen:
-            codes[gain].append(code)
-    cases = [(among_codes(value, some), gain) for gain, some in codes.items()]
-    return [*cases, *([(f"{value} IS NULL", blank)] if blank != unseen else [])], unseen
+def _if_blank(value: str, gain: float, otherwise: float) -> Cases:
+    return [(f"{value} IS NULL", gain)] if gain != otherwise else []
 
 
 def _leaf_counts(tree: Tree) -> list[int]:

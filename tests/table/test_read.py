@@ -12,7 +12,7 @@ from tabsense.io.limits import MAX_CELL_BYTES, MAX_COLUMNS, MAX_ROW_BYTES
 from tabsense.table.columns import Column
 from tabsense.table.encode import encode
 from tabsense.table.infer import infer_table
-from tabsense.table.read import ReadOptions, read_table
+from tabsense.table.read import ReadOptions, read_file, read_table
 
 
 def plain(frame, **settings):
@@ -54,10 +54,10 @@ SILENT_FORMS = {
 }
 REPORTED_FORMS = {
     "Windows-1252": lambda frame: plain(frame).encode("cp1252"),
-    "a row of totals: 'Total": lambda frame: plain(frame) + "Total,,,,1234.5,99,\n",
-    "a row of totals": lambda frame: plain(frame) + f",,,,{frame.spend.sum()},{frame.visits.sum()},\n",
-    "a row of units": lambda frame: with_line(frame, 1, ",,,,EUR,per month,"),
-    "a note below": lambda frame: plain(frame) + "Source: billing,,,,,,\n",
+    "below the table: 'Total": lambda frame: plain(frame) + "Total,,,,1234.5,99,\n",
+    "totals below": lambda frame: plain(frame) + f",,,,{frame.spend.sum()},{frame.visits.sum()},\n",
+    "under the column names": lambda frame: with_line(frame, 1, ",,,,EUR,per month,"),
+    "below the table: 'Source": lambda frame: plain(frame) + "Source: billing,,,,,,\n",
     "a note: ": lambda frame: plain(frame) + "(60 rows affected)\n",
 }
 
@@ -89,8 +89,8 @@ def test_every_format_gives_equal_columns(customers, tmp_path, assert_same):
 
 
 def test_cells_stay_as_typed(save):
-    frame = read_table(save('country,add-on,postcode,"fee, net (€)"\nNA,None,01234,1.50\n'))
-    assert frame.to_dict("records") == [
+    file = read_file(save('country,add-on,postcode,"fee, net (€)"\nNA,None,01234,1.50\n'))
+    assert file.rows.to_pylist() == [
         {"country": "NA", "add-on": "None", "postcode": "01234", "fee, net (€)": "1.50"}
     ]
 
@@ -133,14 +133,14 @@ def test_options_and_other_columns_settle_a_column(save, text, options, expected
 
 
 def test_an_ambiguous_file_is_settled_by_the_fit_or_refused(save):
-    frame = read_table(save("a;b\n1.234;x\n2.345;y\n"))
+    frame = read_file(save("a;b\n1.234;x\n2.345;y\n"))
     assert encode(frame, [Column("a", "number", decimal=",")]).values["a"].tolist() == [1234, 2345]
-    with pytest.raises(TableError, match=r"row 1: '1\.234'.*--decimal"):
+    with pytest.raises(TableError, match=r"row 1: '1\.234'.*`decimal="):
         infer_table(frame)
 
 
 def test_the_fit_beats_a_guess_from_the_delimiter(save):
-    frame = read_table(save('a,b\n"1,234",x\n'))
+    frame = read_file(save('a,b\n"1,234",x\n'))
     assert encode(frame, [Column("a", "number", decimal=",")]).values["a"].tolist() == [1.234]
 
 
@@ -150,7 +150,7 @@ def test_the_notation_survives_a_trip_through_pandas_parquet(save, tmp_path):
 
 
 def test_a_files_own_spelling_beats_the_fits(save):
-    frame = read_table(save("a,b\n1.234,x\n2.5,y\n"))
+    frame = read_file(save("a,b\n1.234,x\n2.5,y\n"))
     assert encode(frame, [Column("a", "number", decimal=",")]).values["a"].tolist() == [1.234, 2.5]
 
 
@@ -158,7 +158,7 @@ def test_a_file_without_names_or_in_another_encoding(save):
     frame = read_table(
         save("5,Тверь\n".encode("cp1251")), options=ReadOptions(header_row=0, encoding="cp1251")
     )
-    assert frame.to_dict("records") == [{"x0": "5", "x1": "Тверь"}]
+    assert frame.to_dict("records") == [{"x0": 5, "x1": "Тверь"}]
 
 
 REFUSED = {
@@ -167,17 +167,19 @@ REFUSED = {
     "Line 3 has 3 cells, but the header has 2": "a,b\n1,2\n3,4,5\n6,7\n",
     "Line 4 has 2 cells": "a,b,c\n1,2,3\n4,5,6\n7,8",
     "Line 2 has 3 cells": "a,b\n1,2,3\n4,5,6\n",
-    "2 columns are named 'a'": "a,b,a \n1,2,3\n",
     "never closed": 'a,b\n1,x\n2,"y\n3,z\n4,w\n',
-    "--header-row 0": "5,3,x\n6,1,y\n7,2,z\n",
+    "`header_row=0`": "5,3,x\n6,1,y\n7,2,z\n",
     "damaged": gzip.compress(b"a,b\n" + b"1,2\n" * 1000)[:-20],
     "damaged or cut short": b"PAR1 and no more",
-    "as a workbook": b"PK\x03\x04 and no more",
+    "not a zip file": b"PK\x03\x04 and no more",
+    "as a workbook": b"\xd0\xcf\x11\xe0 and no more",
     "not text": bytes(range(256)) * 3 + b"\x81",
     "the limit is 10,000": ",".join(f"c{n}" for n in range(MAX_COLUMNS + 1)),
     "A cell is over": "a,b\n1," + "x" * (MAX_CELL_BYTES + 1),
     "a row is over": "a,b\n1," + "x" * (3 * MAX_ROW_BYTES),
-    "Set --encoding": b"a,b\n" + (b"1," + b"x" * 998 + b"\n") * (MAX_ROW_BYTES // 1000) + b"2,caf\xe9\n",
+    "Not all of it is utf-8.*cp1252": b"a,b\n"
+    + (b"1," + b"x" * 998 + b"\n") * (MAX_ROW_BYTES // 1000)
+    + b"2,caf\xe9\n",
 }
 
 
@@ -210,7 +212,7 @@ def test_sheets(customers, tmp_path):
 
     assert len(read_table(workbook(Notes=pd.DataFrame({"About": ["text"]}), Data=customers))) == 60
     path = workbook(Old=customers, New=customers.head(5))
-    with pytest.raises(TableError, match=r"'Old', 'New'.*--sheet"):
+    with pytest.raises(TableError, match=r"'Old', 'New'.*`sheet=`"):
         read_table(path)
     assert [len(read_table(path, options=ReadOptions(sheet=sheet))) for sheet in ("new", "1")] == [5, 60]
     with pytest.raises(TableError, match="Did you mean 'New'"):

@@ -12,7 +12,7 @@ from tabsense import SettingError, TableError
 from tabsense.io import write
 from tabsense.io.write import write_table
 from tabsense.table.infer import infer_table
-from tabsense.table.read import ReadOptions, read_table
+from tabsense.table.read import ReadOptions, read_file, read_table, write_file_table
 from tabsense.table.target.read import LabelColumn, read_labels
 from tabsense.table.target.rows import Rows
 
@@ -34,7 +34,7 @@ def test_a_written_file_reads_back(customers, tmp_path, assert_same, suffix):
 def test_any_text_reads_back(tmp_path_factory, cells):
     path = tmp_path_factory.getbasetemp() / "any.csv"
     write_table(pd.DataFrame({"text": cells, "b": "x", "c": 1}), path)
-    assert read_table(path)["text"].tolist() == cells
+    assert read_file(path).rows["text"].to_pylist() == cells
 
 
 def test_only_formulas_are_guarded_in_csv(tmp_path):
@@ -52,15 +52,15 @@ def test_a_workbook_holds_no_formula(tmp_path):
 
 
 def test_bare_numbers_of_a_csv_become_number_cells(save, tmp_path):
-    write_table(read_table(save("a,b,c\n39,01234,-1.5\n")), tmp_path / "out.xlsx")
-    assert list(openpyxl.load_workbook(tmp_path / "out.xlsx").active.values)[1] == (39, "01234", -1.5)
+    write_file_table(read_file(save("a,b,c,d\n39,01234,-1.5,7%\n")), tmp_path / "out.xlsx")
+    assert list(openpyxl.load_workbook(tmp_path / "out.xlsx").active.values)[1] == (39, "01234", -1.5, 0.07)
 
 
 def test_thousands_points_do_not_come_back_as_decimals(save, tmp_path):
     options = ReadOptions(decimal=",")
-    write_table(read_table(save("a;b\n1.234;x\n2.345;y\n"), options=options), tmp_path / "out.csv")
+    write_file_table(read_file(save("a;b\n1.234;x\n2.345;y\n"), options=options), tmp_path / "out.csv")
     assert infer_table(read_table(tmp_path / "out.csv", options=options)).values["a"].tolist() == [1234, 2345]
-    with pytest.raises(TableError, match="--decimal"):
+    with pytest.raises(TableError, match="`decimal="):
         infer_table(read_table(tmp_path / "out.csv"))
 
 

@@ -12,7 +12,7 @@ from tabsense.bench.data import Dataset, Kind, make_dataset
 from tabsense.bench.suites import SUITES
 from tabsense.errors import SettingError, TableError, did_you_mean
 from tabsense.files import PathLike
-from tabsense.table.read import read_table
+from tabsense.table.read import read_file
 
 _TASK_FILE = "task.json"
 
@@ -54,7 +54,7 @@ def read_data_folder(path: PathLike) -> Dataset:
     if len(files) != 1:
         raise TableError(f"{folder} must hold one table named like data.csv, and holds {len(files)}.")
     return make_dataset(
-        read_table(files[0]),
+        read_file(files[0]),
         task.target,
         name=folder.resolve().name,
         kind=task.kind,

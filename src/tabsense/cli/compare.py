@@ -64,23 +64,23 @@ def command(
     from tabsense.bench import cleaning, make_dataset
     from tabsense.cli.job import split_list
     from tabsense.files import refuse_overwrite
+    from tabsense.io.unpack import table_name
     from tabsense.results.folder import FILES
     from tabsense.table.descriptions import read_description_file
-    from tabsense.table.read import read_table
+    from tabsense.table.read import read_file
 
     for file in FILES:
         refuse_overwrite(output / file, table, describe)
     llm = llm or ("local" if task else "none")
-    frame = read_table(table, options=read_options)
-    columns = tuple(frame.columns)
+    contents = read_file(table, read_options)
     dataset = make_dataset(
-        frame,
+        contents,
         target,
-        name=Path(table.name.removesuffix(".gz")).stem,
+        name=table_name(table),
         kind=kind,
         question=task,
-        descriptions=read_description_file(describe, columns) if describe else None,
-        exclude=split_list(exclude, columns),
+        descriptions=read_description_file(describe, contents.names) if describe else None,
+        exclude=split_list(exclude, contents.names),
     )
     if clean:
         dataset = cleaning.clean(dataset)

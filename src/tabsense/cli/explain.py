@@ -5,7 +5,7 @@ import click
 from tabsense.cli.options.bundle import FILE, OUTPUT
 from tabsense.cli.options.reading import table_options
 from tabsense.errors import SettingError
-from tabsense.files import refuse_overwrite
+from tabsense.files import input_name, output_name, refuse_overwrite
 from tabsense.io.options import ReadOptions
 
 _N_ROWS_PRINTED = 5
@@ -37,13 +37,17 @@ def command(
     from tabsense.model.scoring.explain import explanation_frame
     from tabsense.model.scoring.scorer import Scorer
     from tabsense.model.store import load_model
-    from tabsense.table.read import read_table
+    from tabsense.table.read import read_file
 
     refuse_overwrite(output, model_file, table)
-    scorer = Scorer(load_model(model_file))
-    encoded = scorer.encode(read_table(table, options=read_options))
+    model = load_model(model_file)
+    scorer = Scorer(model)
+    file = read_file(table, read_options, columns=model.columns)
+    encoded = scorer.encode(file if model.named_inputs else file.named_by_position(model.inputs))
     if max(rows, default=0) > encoded.n_rows:
-        raise SettingError(f"{table} has {encoded.n_rows:,} rows, so there is no row {max(rows):,}.")
+        raise SettingError(
+            f"{input_name(table)} has {encoded.n_rows:,} rows, so there is no row {max(rows):,}."
+        )
     numbers = np.array(list(dict.fromkeys(rows))) if rows else np.arange(1, encoded.n_rows + 1)
     numbers = numbers if rows or output else numbers[:_N_ROWS_PRINTED]
     chosen = encoded.take(numbers - 1)
@@ -51,7 +55,7 @@ def command(
     terms["row"] = numbers[terms["row"]]
     if output:
         write_table(terms, output)
-        click.echo(f"Wrote {output}.", err=True)
+        click.echo(f"Wrote {output_name(output)}.", err=True)
         return
     print_explanations(scorer, chosen, terms)
     if not rows and encoded.n_rows > len(numbers):

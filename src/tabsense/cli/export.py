@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from tabsense.cli.options.bundle import FILE, OUTPUT
-from tabsense.files import refuse_overwrite, write_file
+from tabsense.files import output_name, refuse_overwrite, write_file
 
 
 @click.command("export")
@@ -26,6 +26,6 @@ def command(model_file: Path, table: str, dialect: str, prefix: str, output: Pat
     query = to_sql(load_model(model_file), table, dialect, prefix)
     if output:
         write_file(output, f"{query}\n")
-        click.echo(f"Wrote {output}.", err=True)
+        click.echo(f"Wrote {output_name(output)}.", err=True)
     else:
         click.echo(query.encode())  # as text, a pipe would get it in the locale's encoding, less any escapes

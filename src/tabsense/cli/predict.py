@@ -4,7 +4,7 @@ import click
 
 from tabsense.cli.options.bundle import FILE, OUTPUT
 from tabsense.cli.options.reading import table_options
-from tabsense.files import refuse_overwrite
+from tabsense.files import output_name, refuse_overwrite
 from tabsense.io.options import ReadOptions
 
 
@@ -12,7 +12,11 @@ from tabsense.io.options import ReadOptions
 @click.argument("model_file", metavar="MODEL", type=FILE)
 @click.argument("table", type=FILE)
 @click.option(
-    "-o", "--output", type=OUTPUT, default="scores.csv", help="CSV, TSV, Parquet or xlsx, by suffix."
+    "-o",
+    "--output",
+    type=OUTPUT,
+    default="scores.csv",
+    help="CSV, TSV, Parquet or xlsx, by suffix; - prints CSV.",
 )
 @click.option(
     "--reasons", type=click.IntRange(0, 100), default=0, metavar="N", help="Add each row's top reasons."
@@ -27,7 +31,7 @@ def command(
     interval: float | None,
     read_options: ReadOptions,
 ) -> None:
-    """Score every row of a table, however large."""
+    """Score every row of a table, however large. A TABLE of - is standard input."""
     from tabsense.model.scoring.outputs import output_columns
     from tabsense.model.scoring.scorer import Scorer
     from tabsense.model.store import load_model
@@ -45,4 +49,4 @@ def command(
         inputs=None if model.named_inputs else model.inputs,
         options=read_options,
     )
-    click.echo(f"Scored {counted(n_rows, 'row')} into {output}.", err=True)
+    click.echo(f"Scored {counted(n_rows, 'row')} into {output_name(output)}.", err=True)

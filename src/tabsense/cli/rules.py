@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from tabsense.cli.options.bundle import FILE, OUTPUT
-from tabsense.files import refuse_overwrite, write_file
+from tabsense.files import output_name, refuse_overwrite, write_file
 
 
 @click.command("rules")
@@ -22,7 +22,9 @@ def command(model_file: Path, top: int | None, output: Path | None) -> None:
     model = load_model(model_file)
     if output:
         write_file(output, editable_rules(model, top))
-        click.echo(f"Wrote {output}.{' The trees are not in it.' if model.trees else ''}", err=True)
+        click.echo(
+            f"Wrote {output_name(output)}.{' The trees are not in it.' if model.trees else ''}", err=True
+        )
         return
 
     from tabsense.cli.printing import print_rules, say

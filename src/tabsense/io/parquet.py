@@ -1,4 +1,4 @@
-"""Reading and writing Parquet in batches."""
+"""Reading and writing Parquet, and reading Feather, in batches."""
 
 import base64
 from collections.abc import Callable, Collection, Iterator
@@ -9,7 +9,7 @@ from typing import BinaryIO
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from tabsense.io.limits import check_width
+from tabsense.io.limits import check_unpacked, check_width
 
 _CELLS_A_BATCH = 2_000_000
 _BYTES_A_BATCH = 64_000_000
@@ -24,9 +24,7 @@ def parquet_batches(path: Path, compacted: list[str]) -> Iterator[pa.RecordBatch
     """At least one batch. ``compacted`` columns are left dictionary-encoded, as the file stores them."""
     with pq.ParquetFile(path, read_dictionary=compacted, pre_buffer=False, buffer_size=1 << 20) as file:
         schema, metadata = file.schema_arrow, file.metadata
-        check_width(len(schema))
-        # pandas stores a frame's unnamed index under such a name.
-        kept = [at for at, name in enumerate(schema.names) if not name.startswith("__index_level_")]
+        kept = _kept_columns(schema)
         if not metadata.num_rows:
             yield pa.RecordBatch.from_pylist([], schema).select(kept)
             return
@@ -34,6 +32,25 @@ def parquet_batches(path: Path, compacted: list[str]) -> Iterator[pa.RecordBatch
         n_rows = min(_CELLS_A_BATCH // len(schema), _BYTES_A_BATCH * metadata.num_rows // (n_bytes + 1))
         for batch in file.iter_batches(max(n_rows, 1)):
             yield batch.select(kept)
+
+
+def feather_batches(path: Path, file_size: int) -> Iterator[pa.RecordBatch]:
+    """At least one batch."""
+    with pa.OSFile(str(path)) as opened, pa.ipc.open_file(opened) as file:
+        kept, n_bytes = _kept_columns(file.schema), 0
+        if not file.num_record_batches:
+            yield pa.RecordBatch.from_pylist([], file.schema).select(kept)
+        for number in range(file.num_record_batches):
+            batch = file.get_batch(number)
+            n_bytes += batch.nbytes
+            check_unpacked(n_bytes, file_size)
+            yield batch.select(kept)
+
+
+def _kept_columns(schema: pa.Schema) -> list[int]:
+    """All but a frame's unnamed index, which pandas stores as a column."""
+    check_width(len(schema))
+    return [at for at, name in enumerate(schema.names) if not name.startswith("__index_level_")]
 
 
 @contextmanager

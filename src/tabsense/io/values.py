@@ -1,11 +1,15 @@
-"""Single values as text."""
+"""Python values as text, and as a column."""
 
 import datetime as dt
 import math
+from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+
+LARGEST_EXACT_INTEGER = 2**53
 
 
 def cell_text(value: Any) -> str | None:
@@ -25,3 +29,19 @@ def cell_text(value: Any) -> str | None:
     if isinstance(value, dt.timedelta):
         return cell_text(value.total_seconds())
     return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
+
+
+def column_array(values: Iterable[Any]) -> pa.Array:
+    """The cells keep their type if they share one, and are text if not. Empty text is a blank."""
+    cells = [None if cell == "" or cell != cell else cell for cell in values]
+    kinds = set(map(type, cells)) - {type(None)}
+    if kinds and kinds <= {int, float}:
+        large = [cell for cell in filter(None, cells) if abs(cell) >= LARGEST_EXACT_INTEGER]
+        if not any(isinstance(cell, int) for cell in large):  # a float would lose such a code's last digits
+            are_whole = not large and all(cell % 1 == 0 for cell in filter(None, cells))
+            return pa.array(cells, pa.float64()).cast(pa.int64() if are_whole else pa.float64())
+    if kinds in ({bool}, {dt.date}, {dt.datetime}):
+        return pa.array(cells)
+    if kinds == {dt.date, dt.datetime}:  # a time at midnight arrives as a date
+        return pa.array([cell_text(cell) for cell in cells]).cast(pa.timestamp("us"))
+    return pa.array([cell_text(cell) for cell in cells], pa.string())

@@ -3,16 +3,16 @@
 import gzip
 import re
 from collections.abc import Callable, Collection, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 import pyarrow as pa
 
 from tabsense.errors import SettingError
-from tabsense.files import PathLike, replacing
+from tabsense.files import PathLike, open_output
 from tabsense.io.delimited.writer import delimited_lines
-from tabsense.io.options import NOTATIONS, Notation, Notations
+from tabsense.io.options import Notations
 from tabsense.io.values import cell_text
 
 if TYPE_CHECKING:
@@ -27,8 +27,11 @@ _ROWS_A_BATCH = 100_000
 def write_table(frame: "pd.DataFrame", path: PathLike) -> None:
     """Write a frame, without its index, so that `read_table` gives back the same values."""
     arrays = [_to_arrow(column) for _, column in frame.items()]
-    table = pa.Table.from_arrays(arrays, names=[str(name) for name in frame.columns])
-    notations = frame.attrs.get(NOTATIONS, Notations())
+    write_rows(pa.Table.from_arrays(arrays, names=[str(name) for name in frame.columns]), path, {})
+
+
+def write_rows(table: pa.Table, path: PathLike, notations: Notations) -> None:
+    """``notations`` say how the columns of text spell their numbers."""
     is_csv = ".csv" in Path(path).suffixes
     delimiter = ";" if is_csv and _would_hide_decimal_comma(table, notations) else None
     with open_writer(path, table.schema, notations, delimiter=delimiter) as write:
@@ -53,7 +56,7 @@ def open_writer(
     suffix = Path(name.removesuffix(".gz")).suffix
     if suffix not in _DELIMITERS and (is_gzipped or suffix not in (".parquet", ".pq", ".xlsx")):
         raise SettingError(f"Cannot write {path}. End its name in .csv, .tsv, .csv.gz, .parquet or .xlsx.")
-    with replacing(path) as scratch, scratch.open("wb") as file:
+    with open_output(path) as file:
         writer: AbstractContextManager[WriteBatch]
         if suffix in _DELIMITERS:
             writer = _delimited_writer(file, schema, delimiter or _DELIMITERS[suffix], is_gzipped=is_gzipped)
@@ -73,7 +76,8 @@ def open_writer(
 def _delimited_writer(
     file: BinaryIO, schema: pa.Schema, delimiter: str, *, is_gzipped: bool
 ) -> Iterator[WriteBatch]:
-    with gzip.GzipFile("", "wb", compresslevel=3, fileobj=file, mtime=0) if is_gzipped else file as sink:
+    packed = gzip.GzipFile("", "wb", compresslevel=3, fileobj=file, mtime=0) if is_gzipped else None
+    with packed or nullcontext(file) as sink:
         sink.write(delimited_lines([pa.array([name]) for name in schema.names], delimiter))
         yield lambda batch: sink.write(delimited_lines(batch.columns, delimiter))
 
@@ -83,7 +87,7 @@ def _would_hide_decimal_comma(table: pa.Table, notations: Notations) -> bool:
     cells = "\n".join(
         cell
         for name, column in zip(table.schema.names, table.columns, strict=True)
-        if Notation(*notations.get(name, ())).decimal == ","
+        if name in notations and notations[name].decimal == ","
         for cell in column.to_pylist()
         if isinstance(cell, str)
     )

@@ -8,7 +8,7 @@ import msgspec
 from tabsense.errors import TableError
 from tabsense.files import read_text
 from tabsense.io.options import ReadOptions
-from tabsense.table.read import read_table
+from tabsense.table.read import read_file
 
 _TABLES = {".csv", ".tsv", ".xlsx", ".xls", ".ods"}
 
@@ -16,10 +16,11 @@ _TABLES = {".csv", ".tsv", ".xlsx", ".xls", ".ods"}
 def read_description_file(path: Path, names: Sequence[str]) -> dict[str, str]:
     """A JSON object, alone or under "descriptions"; a table of two columns; or ``name: meaning`` lines."""
     if path.suffix.lower() in _TABLES:
-        frame = read_table(path, options=ReadOptions(header_row=0))
-        if frame.shape[1] < 2:
+        rows = read_file(path, ReadOptions(header_row=0)).rows
+        if rows.num_columns < 2:
             raise TableError(f"{path} needs two columns: a column's name, and what it means.")
-        return {str(name).strip(): str(text) for name, text in frame.iloc[:, :2].dropna().to_numpy()}
+        pairs = rows.select([0, 1]).drop_null().to_pydict().values()
+        return {str(name).strip(): str(text) for name, text in zip(*pairs, strict=True)}
     text = read_text(path)
     if path.suffix.lower() == ".json" or text.lstrip().startswith("{"):
         try:

@@ -12,7 +12,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from tabsense.errors import TableError, did_you_mean
-from tabsense.io.options import NOTATIONS, Notation
+from tabsense.io.options import Notation
 from tabsense.table.cells import Cells, Numbers, Text, as_text, from_arrow, from_numpy, without_infinities
 from tabsense.table.columns import composed_key
 
@@ -32,7 +32,7 @@ class Frame:
     def cells(self, position: int) -> Cells:
         cells = self.convert(position)
         if isinstance(cells, Text) and (notation := self.notations.get(self.names[position])):
-            return replace(cells, notation=Notation(*notation))
+            return replace(cells, notation=notation)
         return cells
 
 
@@ -50,6 +50,16 @@ class FileTable:
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(self.rows.schema.names)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def named_by_position(self, inputs: Sequence[str]) -> Self:
+        """For a model that was fitted without column names."""
+        names = names_by_position(self.names, inputs)
+        renamed = dict(zip(self.names, names, strict=True))
+        notations = {renamed[name]: notation for name, notation in self.notations.items() if name in renamed}
+        return type(self)(self.rows.rename_columns(list(names)), notations)
 
     def without(self, name: str) -> Self:
         return replace(self, rows=self.rows.drop_columns(name))
@@ -85,8 +95,7 @@ def open_frame(data: Any) -> Frame:
         return _open_array(data)
     if is_pandas(data):
         labels = data.columns
-        notations = data.attrs.get(NOTATIONS, {})
-        return Frame(names, len(data), lambda position: _from_series(data[labels[position]]), notations)
+        return Frame(names, len(data), lambda position: _from_series(data[labels[position]]))
     table = data if isinstance(data, pa.Table | pa.RecordBatch) else pa.table(data)
     return Frame(names, len(data), lambda position: from_arrow(table.column(position)))
 
@@ -97,6 +106,11 @@ def positions_of(wanted: Sequence[str], names: Sequence[str]) -> list[int]:
     if len(exact) < len(names):
         refuse_duplicates([name for name in names if name in wanted])
     return [exact[name] if name in exact else _loose_position(name, wanted, names) for name in wanted]
+
+
+def names_by_position(names: Sequence[str], inputs: Sequence[str] | None) -> Sequence[str]:
+    """A file with as many columns as ``inputs``, under other names, is taken in their order."""
+    return inputs if inputs and len(inputs) == len(names) and set(inputs) != set(names) else names
 
 
 def refuse_duplicates(names: Sequence[str]) -> None:

@@ -9,15 +9,14 @@ from typing import Any
 
 import pyarrow as pa
 
-from tabsense.errors import TableError, TabSenseWarning
+from tabsense.errors import TabSenseWarning
 from tabsense.files import PathLike, refuse_overwrite
 from tabsense.io.options import ReadOptions
 from tabsense.io.write import open_writer, write_table
 from tabsense.table.columns import Column, Table
 from tabsense.table.encode import encode_frame, warn_of_unseen
-from tabsense.table.frames import open_frame, positions_of
-from tabsense.table.layout.source import open_source
-from tabsense.table.parsing.notation import settle_notations
+from tabsense.table.frames import names_by_position, open_frame, positions_of
+from tabsense.table.layout.source import Source, naming, open_source
 
 __all__ = ["append_columns", "write_table"]
 
@@ -40,47 +39,57 @@ def append_columns(
     taken in that order.
     """
     refuse_overwrite(destination, source)
-    options = options or ReadOptions()
-    opened = open_source(source, options, {column.name for column in columns if column.has_levels})
-    names = opened.first.schema.names
-    notations = settle_notations(opened.first, options, opened.delimiter)
-    is_by_position = inputs is not None and len(inputs) == len(names) and set(inputs) != set(names)
+    with open_source(source, options or ReadOptions(), columns) as opened:
+        return _append(opened, destination, columns, score, inputs)
+
+
+def _append(
+    source: Source,
+    destination: PathLike,
+    columns: Sequence[Column],
+    score: Score,
+    inputs: Sequence[str] | None,
+) -> int:
+    names = source.first.schema.names
+    notations = source.notations(source.first)
+    with naming(source.name):
+        positions = positions_of([column.name for column in columns], names_by_position(names, inputs))
     unseen: Counter[str] = Counter()
     n_rows = 0
 
-    def with_scores(batch: pa.RecordBatch) -> pa.RecordBatch:
+    def scores_of(batch: pa.RecordBatch) -> Mapping[str, Any]:
         nonlocal n_rows
-        try:
-            wanted = [column.name for column in columns]
-            positions = positions_of(wanted, inputs if inputs and is_by_position else names)
+        with naming(source.name):
             frame = replace(open_frame(batch), notations=notations)
             table, unseen_here = encode_frame(frame, positions, columns, n_rows)
-        except TableError as error:
-            raise TableError(f"{source}: {error}") from error
         unseen.update(unseen_here)
         n_rows += len(batch)
-        added = score(table)
-        arrays = map(_to_arrow, added.values())
-        return pa.record_batch([*batch.columns, *arrays], names=[*_moved_aside(names, added), *added])
+        return score(table)
 
     # Arrow lets go of the interpreter's lock, so reading, scoring and writing overlap.
     with ThreadPoolExecutor(1) as reading:
-        scored = map(with_scores, _read_ahead(opened.batches, reading))
-        first = next(scored)
-        compacted = [*opened.compacted, *first.schema.names[len(names) :]]
+        batches = _read_ahead(source.batches, reading)
+        added = scores_of(next(batches))
+        header = [*_moved_aside(names, added), *added]
+
+        def joined(batch: pa.RecordBatch, scores: Mapping[str, Any]) -> pa.RecordBatch:
+            return pa.record_batch([*batch.columns, *map(_to_arrow, scores.values())], names=header)
+
+        first = joined(source.first, added)
         with (
-            open_writer(destination, first.schema, notations, compacted) as write,
+            open_writer(destination, first.schema, notations, [*source.compacted, *added]) as write,
             ThreadPoolExecutor(1) as writing,
         ):
             written = writing.submit(write, first)
-            for batch in scored:
+            for batch in batches:
+                scored = joined(batch, scores_of(batch))
                 written.result()
-                written = writing.submit(write, batch)
+                written = writing.submit(write, scored)
             written.result()
-    for old, new in zip(names, first.schema.names, strict=False):
+    for old, new in zip(names, header, strict=False):
         if old != new:
-            message = f"{source} already has a column {old!r}, which is kept as {new!r}."
-            warnings.warn(message, TabSenseWarning, stacklevel=2)
+            message = f"{source.name} already has a column {old!r}, which is kept as {new!r}."
+            warnings.warn(message, TabSenseWarning, stacklevel=3)
     warn_of_unseen(unseen)
     return n_rows
 

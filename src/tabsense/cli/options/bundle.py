@@ -8,8 +8,21 @@ from typing import Any
 
 import click
 
-FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-OUTPUT = click.Path(dir_okay=False, path_type=Path)
+from tabsense.files import is_standard_output, reserving_standard_output
+
+
+class _Output(click.Path):
+    """When the output is standard output, the command's other printing moves to standard error."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if ctx and is_standard_output(value) and not ctx.meta.get(__name__):
+            ctx.meta[__name__] = True  # a command can have two outputs
+            ctx.with_resource(reserving_standard_output())
+        return super().convert(value, param, ctx)
+
+
+FILE = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
+OUTPUT = _Output(dir_okay=False, allow_dash=True, path_type=Path)
 
 
 def bundled(

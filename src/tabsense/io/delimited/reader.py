@@ -1,185 +1,177 @@
-"""Reading CSV and TSV files, plain or gzipped, as batches of text."""
+"""Reading CSV and TSV files as batches of text."""
 
-import codecs
-import csv
 import re
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import islice
-from pathlib import Path
 
-import charset_normalizer
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from tabsense.errors import SettingError, TableError, TabSenseWarning
+from tabsense.errors import TableError, TabSenseWarning
+from tabsense.io.delimited.dialect import SEP_LINE, detect_dialect
 from tabsense.io.delimited.formulas import unguard
+from tabsense.io.delimited.records import SHARE_OF_ROWS, TOO_LONG, Record, RowSample, records
 from tabsense.io.limits import MAX_CELL_BYTES, MAX_ROW_BYTES
 from tabsense.io.options import ReadOptions
-from tabsense.io.rows import N_HEAD_ROWS, excerpt, n_filled
+from tabsense.io.rows import N_HEAD_ROWS, Row, excerpt, is_comment, n_filled
+from tabsense.io.text import TextFile
 
-_DELIMITERS = "\t;,|"  # of two that fit equally well, the comma is the likelier to be part of a cell
-# Given a free choice, the detector takes most Western European tables for other code pages. It
-# accepts UTF-16 and UTF-32 only after a byte-order mark.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
-_SEP_LINE = re.compile(r'"?sep=(.)"?[\r\n]')  # Excel's way to name the delimiter
+MOST_TAIL_ROWS = 40
+
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _N_HEAD_LINES = 5_000
-_TOO_LONG = (
-    f"A cell is over the limit of {MAX_CELL_BYTES:,} bytes, or a row is over {MAX_ROW_BYTES:,}. "
-    'Look for a quote (") that is never closed.'
-)
+_END_OF_FILE = "\x1a"  # DOS programs end a file with this
 
 
 class DelimitedFile:
-    """Every cell is read as the text that was typed; only an empty one is null."""
+    """Every cell is read as the text that was typed; only an empty one is null.
 
-    def __init__(self, path: Path, options: ReadOptions, *, is_gzipped: bool) -> None:
-        self._path, self._is_gzipped = path, is_gzipped
-        with self._open() as stream:
-            head = _whole_characters(stream.read(MAX_ROW_BYTES))
-        self._encoding = _checked(options.encoding) if options.encoding else _detect_encoding(head, path)
-        text = head.decode(self._encoding, errors="replace").removeprefix("\ufeff")
-        lines = [line[0] for line in islice(_LINE.finditer(text), _N_HEAD_LINES)]
-        n_rows = N_HEAD_ROWS + (options.header_row or 0)
-        declared = _SEP_LINE.match(text)
-        self.delimiter = _chosen(options.delimiter) or (declared[1] if declared else _detect_delimiter(lines))
-        rows, end_lines = _first_rows(lines, self.delimiter, n_rows)
-        if declared:
-            rows[0] = []
-        self.head, self._start_lines = rows, [0, *end_lines]
-        self._ragged_row: pyarrow.csv.InvalidRow | None = None
+    ``head`` holds the first rows. Once the batches are read, ``tail`` holds the last rows, from the first
+    of them that has too few or too many cells. It starts with an empty row if one comes before that.
+    """
+
+    def __init__(self, text: TextFile, options: ReadOptions) -> None:
+        self._text = text
+        self._lines = [line[0] for line in islice(_LINE.finditer(text.start), _N_HEAD_LINES)]
+        self._dialect = detect_dialect(text.start, self._lines, options.delimiter)
+        self.delimiter = self._dialect.delimiter
+        self._sample = RowSample(self._dialect, self._lines)
+        self._head = list(self._first_records(N_HEAD_ROWS + (options.header_row or 0)))
+        self.head: list[Row] = [record.cells for record in self._head]
+        if SEP_LINE.match(text.start):
+            self.head[0] = []
+        self.tail: list[Record] = []
+        self._width = 0
+
+    def could_have_row_names(self) -> bool:
+        """Between commas, a cell more than the header has may also come from a decimal comma."""
+        return self.delimiter != "," or any(self._lines[row.line].startswith('"') for row in self._head[-1:])
 
     def batches(
-        self, names: list[str], first_row: int, skips: Callable[[str], bool]
+        self, names: list[str], first_row: int, skips: Callable[[Row], bool]
     ) -> Iterator[pa.RecordBatch]:
-        """At least one batch, though it may have no rows."""
-        self._names, self._skips = names, skips
-        self._n_lines_above = self._start_lines[first_row]
-        batch = None
-        for raw in self._parse() if any(self.head[first_row:]) else ():
-            if any(_has_long_cell(column) for column in raw.columns):
-                raise TableError(_TOO_LONG)
-            batch = pa.record_batch([unguard(column) for column in raw.columns], names=self._header())
-            yield batch
-        if batch is None:
-            yield pa.record_batch([pa.nulls(0, pa.string())] * len(self._names), names=self._header())
-        elif len(batch):
-            self._refuse_open_quote(batch.columns[-1][-1].as_py() or "")
+        """At least one batch, though it may have no rows. ``skips`` is asked about each ragged row."""
+        self._width = len(names)
+        header = unguard(pa.array(names, pa.string())).to_pylist()
+        columns = None
+        if first_row < len(self._head):
+            for columns in self._columns(self._head[first_row].line, skips):
+                if any(map(_has_long_cell, columns)):
+                    raise TableError(TOO_LONG)
+                yield pa.record_batch([unguard(column) for column in columns], names=header)
+        if columns is None:
+            yield pa.record_batch([pa.nulls(0, pa.string())] * len(names), names=header)
 
-    def _header(self) -> list[str]:
-        return unguard(pa.array(self._names, pa.string())).to_pylist()
+    def ragged_row_error(self) -> TableError:
+        line, cells, has_stray_quote = next(record for record in self.tail if record.cells)
+        advice = (
+            'Close or remove its quote (").'
+            if has_stray_quote
+            else f"Give it one cell for each column, and put quotes around a cell that holds "
+            f"{self.delimiter!r}; or set `delimiter=` or `header_row=`."
+        )
+        return TableError(
+            f"Line {line + 1} has {len(cells)} cells, but the header has {self._width}: "
+            f"{excerpt(self.delimiter.join(cells))}. {advice}"
+        )
 
-    def _open(self) -> pa.NativeFile:
-        return pa.input_stream(self._path, compression="gzip" if self._is_gzipped else None)
+    def _first_records(self, n_rows: int) -> Iterator[Record]:
+        for record in records(self._lines, self._dialect, self._sample, is_whole=False):
+            yield record
+            n_rows -= bool(record.cells) and not is_comment(record.cells)
+            if not n_rows:
+                return
 
-    def _parse(self) -> Iterator[pa.RecordBatch]:
-        positions = [str(position) for position in range(len(self._names))]
+    def _columns(self, first_line: int, skips: Callable[[Row], bool]) -> Iterator[Sequence[pa.Array]]:
+        """Arrow reads for as long as the rows are regular. The slower `records` can say what is wrong."""
+        n_read = 0
+        if self._dialect.is_standard:
+            try:
+                for batch in self._open_with_arrow(first_line):
+                    if any(map(self._may_hold_rows, batch.columns)):
+                        break
+                    yield batch.columns
+                    n_read += len(batch)
+                else:
+                    return
+            except (pa.ArrowInvalid, UnicodeError):
+                pass
+        rows: list[list[str]] = []
+        size = 0
+        for row in self._regular_rows(first_line, n_read, skips):
+            rows.append(row)
+            size += sum(map(len, row)) + len(row)
+            if size >= MAX_ROW_BYTES:
+                yield text_columns(rows)
+                rows, size = [], 0
+        if rows:
+            yield text_columns(rows)
+
+    def _open_with_arrow(self, first_line: int) -> pyarrow.csv.CSVStreamingReader:
+        positions = [str(position) for position in range(self._width)]
         reading = pyarrow.csv.ReadOptions(
-            use_threads=False,  # or else a ragged row's number is unknown
+            use_threads=False,
             block_size=MAX_ROW_BYTES,
-            skip_rows=self._n_lines_above,
+            skip_rows=first_line,
             column_names=positions,
-            encoding=self._encoding,
+            encoding=self._text.encoding,
         )
-        parsing = pyarrow.csv.ParseOptions(
-            delimiter=self.delimiter, newlines_in_values=True, invalid_row_handler=self._on_ragged_row
-        )
+        parsing = pyarrow.csv.ParseOptions(delimiter=self.delimiter, newlines_in_values=True)
         converting = pyarrow.csv.ConvertOptions(
             column_types=dict.fromkeys(positions, pa.string()), null_values=[""], strings_can_be_null=True
         )
-        try:
-            yield from pyarrow.csv.open_csv(self._open(), reading, parsing, converting)
-        except (pa.ArrowInvalid, UnicodeError) as error:
-            raise TableError(self._explain(error)) from error
+        return pyarrow.csv.open_csv(self._text.content.open(), reading, parsing, converting)
 
-    def _on_ragged_row(self, row: pyarrow.csv.InvalidRow) -> str:
-        if not row.text.strip(f" \t\x1a{self.delimiter}"):
-            return "skip"
-        if row.actual_columns == 1 and self._skips(row.text):
-            return "skip"
-        self._ragged_row = row
-        return "error"
-
-    def _explain(self, error: Exception) -> str:
-        if row := self._ragged_row:
-            return (
-                f"Line {row.number} has {row.actual_columns} cells, but the header has "
-                f"{row.expected_columns}: {excerpt(row.text)}. Give it one cell for each column, and put "
-                f"quotes around a cell that holds {self.delimiter!r}; or set --delimiter or --header-row."
-            )
-        if isinstance(error, UnicodeError) or "UTF8" in str(error):
-            return f"Not all of the file is {self._encoding} text. Set --encoding, for example to cp1252."
-        return _TOO_LONG if "straddl" in str(error) else f"It cannot be read as a table ({error})."
-
-    def _refuse_open_quote(self, last_cell: str) -> None:
-        """Arrow lets a quote in the last column run to the end of the file, rows and all."""
-        first, *swallowed = last_cell.strip().splitlines() or [""]
-        if swallowed and all(
-            line.count(self.delimiter) >= max(len(self._names) - 1, 1) for line in swallowed
-        ):
-            raise TableError(f'The quote (") before {excerpt(first)} is never closed. Close or remove it.')
-
-
-def _whole_characters(head: bytes) -> bytes:
-    """The start of a longer file, cut where no encoding has half a character."""
-    end = len(head)
-    while len(head) == MAX_ROW_BYTES and end and head[end - 1] >= 0x80:
-        end -= 4
-    return head[:end]
-
-
-def _checked(encoding: str) -> str:
-    try:
-        "".encode(encoding).decode(encoding)
-    except LookupError:
-        raise SettingError(f"There is no encoding {encoding!r}. Try utf-8, utf-16 or cp1252.") from None
-    return codecs.lookup(encoding).name
-
-
-def _detect_encoding(head: bytes, path: Path) -> str:
-    match = charset_normalizer.from_bytes(
-        head, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False
-    ).best()
-    if match is None or (not match.bom and b"\0" in head[:16]):
-        raise TableError(
-            "It is not text in UTF-8, Windows-1252, or UTF-16 with a byte-order mark. "
-            "If it is text, set --encoding, for example to utf-16-le."
+    def _may_hold_rows(self, column: pa.Array) -> bool:
+        """Whether some cell has several lines, and nearly enough delimiters for each to be a row."""
+        content = np.frombuffer(column.buffers()[2] or b"", np.uint8)
+        if content.min(initial=255) > ord("\r"):
+            return False
+        n_breaks = (
+            pc.count_substring_regex(pc.utf8_rtrim_whitespace(column), r"[\r\n]+").fill_null(0).to_numpy()
         )
-    if match.encoding == "cp1252":
-        message = f"{path} is not UTF-8, and was read as Windows-1252. If letters look wrong, set --encoding."
-        warnings.warn(message, TabSenseWarning, stacklevel=2)
-    return codecs.lookup(match.encoding).name
+        divider = re.escape(self.delimiter) + ("" if self._sample.has_leading_spaces else "([^ ]|$)")
+        n_dividers = pc.count_substring(column, self.delimiter).fill_null(0).to_numpy()
+        are_enough = (n_breaks > 0) & (n_dividers >= SHARE_OF_ROWS**2 * n_breaks * (self._width - 1))
+        return self._width > 1 and pc.match_substring_regex(column.filter(are_enough), divider).true_count > 0
+
+    def _regular_rows(
+        self, first_line: int, n_read: int, skips: Callable[[Row], bool]
+    ) -> Iterator[list[str]]:
+        """The rows after the first ``n_read``, up to the tail."""
+        stray_lines, follows_gap = [], False
+        with self._text.open() as stream:
+            lines = islice(iter(partial(stream.readline, MAX_ROW_BYTES), ""), first_line, None)
+            for record in records(lines, self._dialect, self._sample, number=first_line):
+                cells = record.cells
+                is_regular = len(cells) == self._width
+                if n_read:
+                    n_read -= bool(cells)
+                elif is_regular and not self.tail:
+                    if record.has_stray_quote:
+                        stray_lines.append(record.line + 1)
+                    follows_gap = False
+                    yield cells
+                elif not n_filled(cells) or cells == [_END_OF_FILE]:
+                    follows_gap = True
+                elif self.tail or not skips(cells):
+                    self.tail += (
+                        [Record(record.line, []), record] if follows_gap and not self.tail else [record]
+                    )
+                    if len(self.tail) > MOST_TAIL_ROWS:
+                        raise self.ragged_row_error()
+        if stray_lines:
+            more = f", as on {len(stray_lines) - 1:,} more" if len(stray_lines) > 1 else ""
+            message = f'The quote (") on line {stray_lines[0]} is not closed{more}. It is kept as text.'
+            warnings.warn(message, TabSenseWarning, stacklevel=2)
 
 
-def _chosen(delimiter: str | None) -> str | None:
-    if delimiter in ("tab", r"\t"):
-        return "\t"
-    if delimiter is not None and (len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n'):
-        raise SettingError(f"The delimiter must be one ASCII character or 'tab', not {delimiter!r}.")
-    return delimiter
-
-
-def _detect_delimiter(lines: list[str]) -> str:
-    """The one that gives the most rows the same width, from the earliest row on."""
-
-    def fit(delimiter: str) -> tuple[int, int]:
-        rows, _ = _first_rows(lines, delimiter, N_HEAD_ROWS)
-        widths = [len(row) for row in rows if n_filled(row) and not row[0].startswith("# ")]
-        width = max(widths, key=widths.count, default=0)
-        regular = [number for number, row in enumerate(rows) if len(row) == width > 1]
-        return (len(regular), -regular[0]) if regular else (0, delimiter == ",")
-
-    return max(_DELIMITERS, key=fit)
-
-
-def _first_rows(lines: list[str], delimiter: str, n_rows: int) -> tuple[list[list[str]], list[int]]:
-    """Rows, and the line on which each ends."""
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_BYTES))
-    reader = csv.reader(lines, delimiter=delimiter)
-    numbered = [(row, reader.line_num) for row in islice(reader, n_rows)]
-    return [row for row, _ in numbered], [line for _, line in numbered]
+def text_columns(rows: Sequence[Row]) -> list[pa.Array]:
+    return [pa.array([cell or None for cell in column], pa.string()) for column in zip(*rows, strict=True)]
 
 
 def _has_long_cell(column: pa.Array) -> bool:

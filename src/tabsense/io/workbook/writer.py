@@ -26,13 +26,11 @@ _BARE_NUMBER = re.compile(r"0|-?[1-9]\d*|-?(0|[1-9]\d*)\.\d*[1-9]", re.ASCII)
 def xlsx_writer(
     file: BinaryIO, schema: pa.Schema, notations: Notations
 ) -> Iterator[Callable[[pa.RecordBatch], None]]:
-    """Text that was read from a file, and is a bare number there, becomes a number cell."""
+    """Text that was read from a file, and is a bare number or percentage there, becomes a number cell."""
     book = Workbook(write_only=True)
     sheet = book.create_sheet("Sheet1")
     sheet.freeze_panes = "A2"
-    holds_numbers = [
-        name in notations and _has_decimal_point(Notation(*notations[name])) for name in schema.names
-    ]
+    holds_numbers = [name in notations and _has_decimal_point(notations[name]) for name in schema.names]
     n_rows = 1
 
     def write(batch: pa.RecordBatch) -> None:
@@ -68,6 +66,10 @@ def _cell(sheet: Any, value: Any, may_be_number: bool) -> Any:
     text = cell_text(value) or ""
     if may_be_number and len(text) <= _MAX_DIGITS and _BARE_NUMBER.fullmatch(text):
         return float(text)
+    if may_be_number and text.endswith("%") and _BARE_NUMBER.fullmatch(text[:-1]):
+        cell = WriteOnlyCell(sheet, float(Decimal(text[:-1]).scaleb(-2)))
+        cell.number_format = "0.00%" if "." in text else "0%"
+        return cell
     if len(text) > _MAX_CHARACTERS:
         raise TableError(f"Excel holds {_MAX_CHARACTERS:,} characters a cell. Write CSV or Parquet instead.")
     cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", text))

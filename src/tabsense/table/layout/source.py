@@ -1,87 +1,170 @@
-"""Any table file as batches of rows. Its format is told from its first bytes, not its name."""
+"""Any table file as batches of its data rows, under names that are all different."""
 
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+import lzma
+import warnings
+import zipfile
+import zlib
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 
 import pyarrow as pa
 
-from tabsense.errors import TableError, did_you_mean
-from tabsense.files import PathLike
-from tabsense.io.options import ReadOptions
-from tabsense.table.frames import refuse_duplicates
-from tabsense.table.layout.header import find_layout, is_note, warn_left_out
-from tabsense.table.layout.tidy import tidy
+from tabsense.errors import TableError, TabSenseWarning, did_you_mean
+from tabsense.files import PathLike, input_name, is_dash
+from tabsense.io.delimited.reader import DelimitedFile
+from tabsense.io.formats import Format
+from tabsense.io.json_records import is_json, read_records
+from tabsense.io.options import Notations, ReadOptions
+from tabsense.io.rows import Row
+from tabsense.io.text import TextFile
+from tabsense.io.unpack import Content, unpacked
+from tabsense.table.columns import Column, level_key
+from tabsense.table.layout.footer import is_note
+from tabsense.table.layout.header import find_layout
+from tabsense.table.layout.names import distinct_names
+from tabsense.table.layout.profile import KnownCells, warn_left_out
+from tabsense.table.layout.tidy import data_rows, refuse_used, unused_columns, without_comments
+from tabsense.table.parsing.notation import settle_notations
 
-_PARQUET, _GZIP, _WORKBOOKS = b"PAR1", b"\x1f\x8b", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_DAMAGE = (pa.ArrowException, OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+
+
+@dataclass(frozen=True)
+class _Rows:
+    """What a format's reader gives. Names may be empty or repeated."""
+
+    batches: Iterator[pa.RecordBatch]
+    descriptions: Row = ()  # by position
+    delimiter: str | None = None
+    compacted: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
 class Source:
+    name: str
+    content: Content
+    options: ReadOptions
     first: pa.RecordBatch  # has no rows only if the file has none
     batches: Iterator[pa.RecordBatch]  # all of them, the first included
     delimiter: str | None
-    compacted: list[str]  # text columns that arrive dictionary-encoded, though the file's type is plain
+    compacted: Sequence[str]  # text columns that arrive dictionary-encoded, though the file's type is plain
+    descriptions: Mapping[str, str] = field(default_factory=dict)
+    renamed: Mapping[str, str] = field(default_factory=dict)  # from a column's new name to the repeated one
 
-
-def open_source(path: PathLike, options: ReadOptions, categories: Collection[str] = ()) -> Source:
-    """``categories`` are columns known to have few levels, which Parquet can then hand over as codes."""
-    file = Path(path).expanduser()
-    _check_is_file(file)
-    with file.open("rb") as opened:
-        magic = opened.read(4)
-    delimiter, compacted = None, []
-    with naming(path):
-        # Each reader is imported only for its own format, to start sooner.
-        if magic == _PARQUET:
-            from tabsense.io.parquet import parquet_batches, text_columns
-
-            compacted = [name for name in text_columns(file) if name in categories]
-            batches = parquet_batches(file, compacted)
-        elif magic in _WORKBOOKS:
-            from tabsense.io.workbook.reader import read_sheet
-
-            batches = tidy(iter([read_sheet(file, options, find_layout)]))
-        else:
-            from tabsense.io.delimited.reader import DelimitedFile
-
-            text = DelimitedFile(file, options, is_gzipped=magic.startswith(_GZIP))
-            layout = find_layout(text.head, options.header_row)
-            batches = tidy(text.batches(layout.names, layout.first_data_row, _skips))
-            delimiter = text.delimiter
-        first = next(batches)
-        refuse_duplicates(first.schema.names)
-    return Source(first, chain([first], _named(batches, path)), delimiter, compacted)
-
-
-def _skips(line: str) -> bool:
-    if is_note([line]):
-        warn_left_out([line], "a note")
-    return is_note([line])
-
-
-def _check_is_file(file: Path) -> None:
-    if not file.exists():
-        neighbours = [other.name for other in file.parent.iterdir()] if file.parent.is_dir() else []
-        raise TableError(f"There is no file {file}.{did_you_mean(file.name, neighbours)}")
-    if not file.is_file():
-        raise TableError(f"{file} is a folder or a pipe. Name a CSV, TSV, Excel or Parquet file.")
+    def notations(self, rows: pa.Table | pa.RecordBatch) -> Notations:
+        is_workbook = self.content.format is Format.WORKBOOK
+        return settle_notations(rows, self.options, self.delimiter, is_workbook=is_workbook)
 
 
 @contextmanager
-def naming(path: PathLike) -> Iterator[None]:
+def open_source(path: PathLike, options: ReadOptions, columns: Sequence[Column] = ()) -> Iterator[Source]:
+    """``columns`` are a model's. A row with one of their levels is data, whatever it looks like."""
+    _check_exists(path)
+    name = input_name(path)
+    known = {column.name: {*map(level_key, column.levels), *column.stray_words} for column in columns}
+    with ExitStack() as stack:
+        with naming(name):
+            content = stack.enter_context(unpacked(path))
+            rows = _read(content, options, name, known, {c.name for c in columns if c.has_levels})
+            first = next(rows.batches)
+        unused = unused_columns(first)
+        kept = sorted(set(range(first.num_columns)).difference(unused))
+        given, distinct = first.schema.names, distinct_names(first.schema.names)
+        names = [distinct[at] for at in kept]
+        renamed = {new: old for old, new in zip(given, distinct, strict=True) if old and old != new}
+        for new, old in list(renamed.items())[:1]:
+            message = f"{name} repeats column names. The second {old!r} is called {new!r}, and so on."
+            warnings.warn(message, TabSenseWarning, stacklevel=3)
+
+        def named(batch: pa.RecordBatch) -> pa.RecordBatch:
+            refuse_used(batch, unused)
+            return batch.select(kept).rename_columns(names) if unused or distinct != given else batch
+
+        first = named(first)
+        texts = zip(distinct, map(str.strip, rows.descriptions), strict=False)
+        descriptions = {column: text for column, text in texts if text and column in names}
+        batches = chain([first], _naming_errors(map(named, rows.batches), name))
+        yield Source(
+            name, content, options, first, batches, rows.delimiter, rows.compacted, descriptions, renamed
+        )
+
+
+@contextmanager
+def naming(name: str) -> Iterator[None]:
     """Put the file's name in what goes wrong while reading it."""
     try:
         yield
     except TableError as error:
-        raise TableError(f"{path}: {error}") from error
-    except (pa.ArrowException, OSError) as error:
+        raise TableError(f"{name}: {error}") from error
+    except _DAMAGE as error:
+        if isinstance(error, OSError) and error.errno:  # a fault of the disk, not of the file
+            raise
         reason = str(error).strip().partition("\n")[0]
-        raise TableError(f"{path}: The file is damaged or cut short ({reason}). Save it again.") from error
+        raise TableError(f"{name}: The file is damaged or cut short ({reason}). Save it again.") from error
 
 
-def _named(batches: Iterator[pa.RecordBatch], path: PathLike) -> Iterator[pa.RecordBatch]:
-    with naming(path):
+def _check_exists(path: PathLike) -> None:
+    file = Path(path).expanduser()
+    if not (is_dash(path) or file.exists()):
+        neighbours = [other.name for other in file.parent.iterdir()] if file.parent.is_dir() else []
+        raise TableError(f"There is no file {file}.{did_you_mean(file.name, neighbours)}")
+    if file.is_dir() and not is_dash(path):
+        raise TableError(f"{file} is a folder. Name a file that holds a table.")
+
+
+def _read(
+    content: Content, options: ReadOptions, name: str, known: KnownCells, levels: Collection[str]
+) -> _Rows:
+    """Each heavy reader is imported only for its own format, to start sooner."""
+    match content.format:
+        case Format.TEXT:
+            text = TextFile(content, options.encoding, name)
+            if is_json(text) and not options.delimiter:
+                return _Rows(iter([read_records(text)]))
+            return _read_delimited(DelimitedFile(text, options), options, known)
+        case Format.WORKBOOK:
+            from tabsense.io.workbook.reader import Sheet
+
+            sheet = Sheet(content, options)
+            layout = find_layout(sheet.head, options.header_row, known)
+            batch = sheet.batch(layout.names, layout.first_data_row)
+            return _Rows(data_rows(iter([batch]), known), layout.descriptions)
+        case Format.PARQUET:
+            from tabsense.io.parquet import parquet_batches, text_columns
+
+            compacted = [column for column in text_columns(content.path) if column in levels]
+            return _Rows(parquet_batches(content.path, compacted), compacted=compacted)
+        case Format.FEATHER:
+            from tabsense.io.parquet import feather_batches
+
+            return _Rows(feather_batches(content.path, content.file_size))
+        case _:
+            from tabsense.io.statistical import read_variables
+
+            batch, labels = read_variables(content, options.encoding)
+            return _Rows(iter([batch]), [labels.get(column, "") for column in batch.schema.names])
+
+
+def _read_delimited(file: DelimitedFile, options: ReadOptions, known: KnownCells) -> _Rows:
+    layout = find_layout(file.head, options.header_row, known, allows_row_names=file.could_have_row_names())
+    notes: list[Row] = []
+
+    def skips(row: Row) -> bool:
+        notes.extend([row] * is_note(row))
+        return is_note(row)
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        raw = file.batches(layout.names, layout.first_data_row, skips)
+        yield from without_comments(raw, notes) if layout.has_comments else raw
+        if notes:
+            warn_left_out(notes, "a note")
+
+    return _Rows(data_rows(batches(), known, file), layout.descriptions, file.delimiter)
+
+
+def _naming_errors(batches: Iterator[pa.RecordBatch], name: str) -> Iterator[pa.RecordBatch]:
+    with naming(name):
         yield from batches

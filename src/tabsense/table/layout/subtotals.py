@@ -4,9 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tabsense.table.cells import as_text, from_arrow
-from tabsense.table.layout.header import warn_left_out
-from tabsense.table.parsing.numbers import read_numbers
+from tabsense.table.layout.footer import column_numbers
+from tabsense.table.layout.profile import warn_left_out
 
 _TOTAL = r"(?i)^\s*((sub-?)?total\b|.* (total|ergebnis)\s*$)"
 _N_COLUMNS_SEARCHED = 5
@@ -23,7 +22,7 @@ def without_subtotals(rows: pa.Table) -> pa.Table:
         others = rows.remove_column(position)
         groups = (others[start + 1 : end + 1] for start, end in zip([-1, *ends], ends, strict=False))
         if len(ends) and all(map(_ends_in_sums, groups)):
-            warn_left_out(column.take(ends).to_pylist(), "rows of subtotals")
+            warn_left_out([column.take(ends).to_pylist()], "rows of subtotals")
             return rows.filter(pc.invert(is_total))
     return rows
 
@@ -35,6 +34,5 @@ def _ends_in_sums(group: pa.Table) -> bool:
 
 def _ends_in_sum(column: pa.ChunkedArray) -> bool:
     """Under either decimal mark."""
-    text = as_text(from_arrow(column))
-    values = read_numbers(text.spellings)[0].pairs[text.positions]
+    values = column_numbers(column)
     return bool(np.isclose(values[-1], np.nansum(values[:-1], axis=0), rtol=_ROUNDING).any())

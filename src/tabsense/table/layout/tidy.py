@@ -7,92 +7,87 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tabsense.errors import TableError
-from tabsense.io.values import cell_text
-from tabsense.table.cells import Numbers, Text, from_arrow
-from tabsense.table.layout.header import is_note, total_label, warn_left_out
-from tabsense.table.parsing.numbers import plain_numbers
-
-_MOST_FOOTER_ROWS = 10
-_FEWEST_ROWS_SUMMED = 10
+from tabsense.io.delimited.reader import DelimitedFile, text_columns
+from tabsense.io.rows import Row
+from tabsense.table.layout.footer import MOST_FOOTER_ROWS, count_footer_rows, row_texts
+from tabsense.table.layout.profile import KnownCells, warn_left_out
 
 
-def tidy(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    """Without empty rows, repeated headers, a footer, and columns that have neither name nor values.
-
-    ``batches`` holds at least one, and so does the result.
-    """
-    held = next(batches)
-    names = held.schema.names
-    unused = [at for at, name in enumerate(names) if not name and _all(_is_empty(held.column(at)))]
-    kept = [at for at in range(len(names)) if at not in unused]
-    kept_names = [names[at] or f"Unnamed: {at}" for at in kept]  # as pandas calls them
-
-    def trimmed(batch: pa.RecordBatch) -> pa.RecordBatch:
-        for at in unused:
-            if not _all(_is_empty(batch.column(at))):
-                raise TableError(f"Column {at + 1} has values but no name. Name it or remove it.")
-        return _data_rows(batch.select(kept).rename_columns(kept_names))
-
-    held = trimmed(held)
-    for batch in map(trimmed, batches):
-        if len(batch) <= _MOST_FOOTER_ROWS:
+def data_rows(
+    batches: Iterator[pa.RecordBatch], known: KnownCells, file: DelimitedFile | None = None
+) -> Iterator[pa.RecordBatch]:
+    """Without empty rows, repeated headers and a footer. At least one batch comes in, and one goes out."""
+    last = next(batches)
+    held, is_whole = _filled_rows(last), True
+    for raw in batches:
+        batch = _filled_rows(raw)
+        last = raw if len(batch) else last
+        if min(len(held), len(batch)) <= MOST_FOOTER_ROWS:
             held = pa.concat_batches([held, batch])
         else:
             yield held
-            held = batch
-    yield _without_footer(held)
+            held, is_whole = batch, False
+    set_apart = {len(held) - count for count in _counts_after_gaps(last)}
+    ragged = [record.cells for record in file.tail if record.cells] if file else []
+    if file and ragged:
+        set_apart |= set() if file.tail[0].cells else {len(held)}
+        padded = [[*row, *[""] * held.num_columns][: held.num_columns] for row in ragged]
+        held = pa.concat_batches([held, pa.record_batch(text_columns(padded), schema=held.schema)])
+    n_footer_rows = count_footer_rows(
+        held, known, is_whole=is_whole, set_apart=set_apart, n_ragged=len(ragged)
+    )
+    if file and n_footer_rows < len(ragged):
+        raise file.ragged_row_error()
+    if n_footer_rows:
+        warn_left_out(row_texts(held[-n_footer_rows:]), "notes or totals below the table")
+    yield held[: len(held) - n_footer_rows]
 
 
-def _data_rows(batch: pa.RecordBatch) -> pa.RecordBatch:
-    batch = _without_rows(batch, map(_is_empty, batch.columns))
-    if any(column.type != pa.string() for column in batch.columns):
+def without_comments(batches: Iterator[pa.RecordBatch], left_out: list[Row]) -> Iterator[pa.RecordBatch]:
+    """For a file that opens with comments. A spreadsheet pads those further down to the table's width."""
+    for batch in batches:
+        first = batch.column(0)
+        if first.type == pa.string() and (marked := pc.starts_with(first, "# ").fill_null(False)).true_count:
+            left_out += row_texts(batch.filter(marked))
+            batch = batch.filter(pc.invert(marked))
+        yield batch
+
+
+def unused_columns(batch: pa.RecordBatch) -> list[int]:
+    """Those with neither a name nor a value."""
+    return [at for at, name in enumerate(batch.schema.names) if not name and _is_unused(batch.column(at))]
+
+
+def refuse_used(batch: pa.RecordBatch, unused: list[int]) -> None:
+    for at in unused:
+        if not _is_unused(batch.column(at)):
+            raise TableError(f"Column {at + 1} has values but no name. Name it or remove it.")
+
+
+def _filled_rows(batch: pa.RecordBatch) -> pa.RecordBatch:
+    batch = _without_rows(batch, _in_all(map(_is_empty, batch.columns)))
+    named = [(column, name) for column, name in zip(batch.columns, batch.schema.names, strict=True) if name]
+    if not named or any(column.type != pa.string() for column, _ in named):
         return batch
-    return _without_rows(batch, map(pc.equal, batch.columns, batch.schema.names))  # files joined end to end
+    return _without_rows(batch, _in_all(pc.equal(*pair) for pair in named))  # files joined end to end
 
 
-def _without_rows(batch: pa.RecordBatch, marks: Iterator[pa.BooleanArray]) -> pa.RecordBatch:
-    """Drop the rows that are marked in every column. The first column usually shows that there are none."""
+def _counts_after_gaps(batch: pa.RecordBatch) -> list[int]:
+    """For each of the last empty rows, how many filled rows follow it."""
+    is_empty = _in_all(map(_is_empty, batch.columns)).to_numpy(zero_copy_only=False)[::-1]
+    return np.unique(np.cumsum(~is_empty)[is_empty])[:MOST_FOOTER_ROWS].tolist()
+
+
+def _in_all(marks: Iterator[pa.BooleanArray]) -> pa.BooleanArray:
+    """The rows that are marked in every column. The first column usually shows that there are none."""
     marked = next(marks)
-    for more in marks:
-        if not marked.true_count:
-            return batch
+    while marked.true_count and (more := next(marks, None)) is not None:
         marked = pc.and_(marked, more)
-    return batch.filter(pc.invert(marked.fill_null(False)))
+    return marked.fill_null(False)
 
 
-def _without_footer(batch: pa.RecordBatch) -> pa.RecordBatch:
-    for _ in range(min(_MOST_FOOTER_ROWS, len(batch) - 1)):
-        above = batch.slice(0, len(batch) - 1)
-        row = [cell_text(column[-1].as_py()) or "" for column in batch.columns]
-        if len(row) > 1 and is_note(row):
-            warn_left_out(row, "a note below the table")
-        elif _is_labelled_total(row, above) or _is_bare_total(batch, row):
-            warn_left_out(row, "a row of totals")
-        else:
-            break
-        batch = above
-    return batch
-
-
-def _is_labelled_total(row: list[str], above: pa.RecordBatch) -> bool:
-    position = total_label(row)
-    # "Total" and "Average" can also be levels, which other rows then have too.
-    return position is not None and not pc.equal(above.column(position), row[position]).true_count
-
-
-def _is_bare_total(batch: pa.RecordBatch, last_row: list[str]) -> bool:
-    """Whether each filled cell of the last row is the sum of its column."""
-    if len(batch) <= _FEWEST_ROWS_SUMMED:
-        return False
-    has_long_sum = False
-    for column in (column for column, cell in zip(batch.columns, last_row, strict=True) if cell):
-        cells = from_arrow(column)
-        values = cells.values if isinstance(cells, Numbers) else None
-        values = plain_numbers(cells.array) if isinstance(cells, Text) else values
-        if values is None or not np.isclose(values[-1], np.nansum(values[:-1]), rtol=1e-6, atol=0):
-            return False
-        has_long_sum |= int(np.count_nonzero(np.nan_to_num(values))) > _FEWEST_ROWS_SUMMED
-    return has_long_sum
+def _without_rows(batch: pa.RecordBatch, marked: pa.BooleanArray) -> pa.RecordBatch:
+    return batch.filter(pc.invert(marked)) if marked.true_count else batch
 
 
 def _is_empty(column: pa.Array) -> pa.BooleanArray:
@@ -101,5 +96,5 @@ def _is_empty(column: pa.Array) -> pa.BooleanArray:
     return pc.or_kleene(column.is_null(), pc.ascii_is_space(column))
 
 
-def _all(marks: pa.BooleanArray) -> bool:
-    return marks.true_count == len(marks)
+def _is_unused(column: pa.Array) -> bool:
+    return bool(_is_empty(column).true_count == len(column))

@@ -1,6 +1,7 @@
 """Reading text as the numbers or dates that a column is known to hold."""
 
 import warnings
+from decimal import Decimal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -58,7 +59,7 @@ def settle_numbers(
             in_doubt &= (units != "$") & (units != "£")
         check.refuse(
             parses.is_ambiguous & in_doubt,
-            "has two readings. Say which mark starts the decimals, with --decimal . or --decimal ,",
+            'has two readings. Say which mark starts the decimals, with `decimal="."` or `decimal=","`.',
         )
     else:
         check.refuse_other_way(parses, values, decimal, "`decimal=`")
@@ -67,8 +68,8 @@ def settle_numbers(
             values[units == unit] = [magnified(value, unit) for value in values[units == unit]]
         elif not (unit.lower() == column.unit.lower() or (is_symbol(unit) and not column.unit)):
             values[units == unit] = np.nan
-        elif unit == "%" and text.notation.percent == "fraction":
-            values[units == unit] /= 100
+        elif unit == "%" and text.notation.wants_fractions(column.unit):
+            values[units == unit] = [_hundredth(value) for value in values[units == unit]]
         elif unit == "%" and not (column.unit or text.notation.percent):
             check.refuse(
                 units == unit,
@@ -103,6 +104,11 @@ def settle_dates(
     values[check.is_stray] = np.nan
     check.refuse_unread(values, "a date")
     return values[text.positions]
+
+
+def _hundredth(value: float) -> float:
+    """Exactly the float that a workbook stores, which dividing by 100 can miss."""
+    return float(Decimal(repr(float(value))).scaleb(-2))
 
 
 class _Check:

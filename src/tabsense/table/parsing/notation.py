@@ -15,7 +15,7 @@ _N_SPELLINGS_SAMPLED = 200
 
 
 def settle_notations(
-    rows: pa.Table | pa.RecordBatch, options: ReadOptions, delimiter: str | None
+    rows: pa.Table | pa.RecordBatch, options: ReadOptions, delimiter: str | None, *, is_workbook: bool = False
 ) -> Notations:
     """A column's own cells decide; failing that the options, and then the other columns."""
     decimals: dict[str, set[DecimalMark]] = defaultdict(set)
@@ -31,13 +31,16 @@ def settle_notations(
     order = options.date_order or only({order for shown in orders.values() for order in shown})
     # Semicolons go with decimal commas, and commas between cells with decimal points.
     doubted = ".," if delimiter == ";" or "," in all_decimals else "" if delimiter == "," else ","
-    return Notations(
-        (
-            name,
-            Notation(only(decimals[name]) or decimal, only(orders[name]) or order, options.percent, doubted),
+    return {
+        name: Notation(
+            only(decimals[name]) or decimal,
+            only(orders[name]) or order,
+            options.percent,
+            doubted,
+            is_workbook,
         )
         for name in rows.schema.names
-    )
+    }
 
 
 def _sample(column: pa.Array | pa.ChunkedArray) -> list[str]:

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from tabsense.errors import TableError
 from tabsense.io.delimited.reader import DelimitedFile, text_columns
+from tabsense.io.limits import MAX_ROW_BYTES
 from tabsense.io.rows import Row
 from tabsense.table.layout.footer import MOST_FOOTER_ROWS, count_footer_rows, row_texts
 from tabsense.table.layout.profile import KnownCells, warn_left_out
@@ -22,7 +23,9 @@ def data_rows(
     for raw in batches:
         batch = _filled_rows(raw)
         last = raw if len(batch) else last
-        if min(len(held), len(batch)) <= MOST_FOOTER_ROWS:
+        # The last batch must be long enough to hold a footer and rows to judge it by.
+        is_short = min(len(held), len(batch)) <= 2 * MOST_FOOTER_ROWS
+        if is_short and held.nbytes < 2 * MAX_ROW_BYTES:
             held = pa.concat_batches([held, batch])
         else:
             yield held

@@ -101,11 +101,17 @@ def test_an_endpoint_is_sent_the_printed_text_three_times_and_then_never_again(c
 
 
 def test_a_rule_that_was_cut_off_is_dropped(customers):
-    cut = completion(f"{REPLY}\n- age > 6", finish_reason="length")
+    cut = completion(f"no:\n- age < 30\n{REPLY}\n- age > 6", finish_reason="length")
     with MockEndpoint(cut) as server, pytest.warns(TabSenseWarning, match="token limit"):
         prior = ask(server, customers)
-    assert prior.rule_sets[0] == RULES
+    assert prior.rule_sets[0][1:] == RULES
     assert prior.consultation.dropped[0][0] == "- age > 6"
+
+
+def test_a_cut_that_costs_a_class_all_its_rules_fails_the_reply(customers):
+    cut = completion(f"{REPLY}\n- age > 6", finish_reason="length")
+    with MockEndpoint(cut) as server, pytest.raises(LanguageModelError, match="'no' has no rule"):
+        ask(server, customers)
 
 
 def test_some_failed_replies_are_a_warning(customers):

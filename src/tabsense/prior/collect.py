@@ -65,7 +65,15 @@ def _read(reply: Reply, table: Table, classes: Sequence[str]) -> ParsedReply:
     # "age > 6" still parses when it was going to be "age > 65".
     whole_lines, _, last_line = reply.text.rpartition("\n")
     parsed = read_reply(whole_lines, table.columns, classes, table.left_out)
-    parsed.drop(last_line or "(the rest)", "The token limit cut the reply off here.")
+    reason = "The token limit cut the reply off here."
+    if unserved := set(range(len(classes))) - {rule.class_index for rule in parsed.rules}:
+        # The remaining rules would favour the classes that came first.
+        parsed = read_reply("", table.columns, classes, table.left_out)
+        reason += (
+            f" The class {classes[min(unserved)]!r} has no rule, so the reply is not used."
+            " Raise the server's token limit or context, or FeatLLM's max_tokens."
+        )
+    parsed.drop(last_line or "(the rest)", reason)
     return parsed
 
 

@@ -8,6 +8,7 @@ from tabsense.errors import LanguageModelError, TabSenseWarning
 from tabsense.llm.writer import Reply, Request, Writer
 from tabsense.prior.parts import Consultation, Prior, WeightedRule
 from tabsense.prior.rule_file import FITTED_MARK
+from tabsense.prior.stated_shares import mean_shares, take_shares
 from tabsense.rules.headings import heading_text
 from tabsense.rules.reply import ParsedReply, read_reply
 from tabsense.table.columns import Table
@@ -56,14 +57,17 @@ def collect_rules(writer: Writer, requests: Sequence[Request], table: Table, cla
     rule_sets = tuple(
         tuple(WeightedRule(*rule) for rule in parsed.rules) for parsed in parsed_replies if parsed.rules
     )
-    return Prior(rule_sets, consultation)
+    stated = (take_shares(reply.text, classes)[1] for reply in replies)
+    shares = mean_shares([some for some, parsed in zip(stated, parsed_replies, strict=True) if parsed.rules])
+    return Prior(rule_sets, consultation, shares)
 
 
 def _read(reply: Reply, table: Table, classes: Sequence[str]) -> ParsedReply:
+    text = take_shares(reply.text, classes)[0]
     if not reply.is_cut_off:
-        return read_reply(reply.text, table.columns, classes, table.left_out)
+        return read_reply(text, table.columns, classes, table.left_out)
     # "age > 6" still parses when it was going to be "age > 65".
-    whole_lines, _, last_line = reply.text.rpartition("\n")
+    whole_lines, _, last_line = text.rpartition("\n")
     parsed = read_reply(whole_lines, table.columns, classes, table.left_out)
     reason = "The token limit cut the reply off here."
     if unserved := set(range(len(classes))) - {rule.class_index for rule in parsed.rules}:
@@ -71,7 +75,7 @@ def _read(reply: Reply, table: Table, classes: Sequence[str]) -> ParsedReply:
         parsed = read_reply("", table.columns, classes, table.left_out)
         reason += (
             f" The class {classes[min(unserved)]!r} has no rule, so the reply is not used."
-            " Raise the server's token limit or context, or FeatLLM's max_tokens."
+            " Raise the server's token limit or context, or FeatLLM's `max_tokens=`."
         )
     parsed.drop(last_line or "(the rest)", reason)
     return parsed

@@ -55,6 +55,7 @@ class Prior:
 
     rule_sets: tuple[tuple[WeightedRule, ...], ...] = ()
     consultation: Consultation = field(default_factory=Consultation)
+    shares: tuple[float, ...] = ()  # how common the replies expect each class to be
     is_questioned: bool = False  # scored by the embedded model, which earns far less trust than written rules
     described_share: float = 0.0  # of the columns that it was questioned about
 

@@ -13,6 +13,7 @@ from tabsense.errors import LabelError, SettingError, did_you_mean
 from tabsense.table.cells import Cells, Numbers, as_text, from_numpy, from_objects
 from tabsense.table.frames import open_frame, positions_of
 from tabsense.table.limits import check_classes
+from tabsense.table.parsing.codes import are_long_codes
 from tabsense.table.target.rows import Rows
 from tabsense.table.target.spelling import as_classes, as_numbers, class_key, find_typo, looks_like_regression
 
@@ -170,6 +171,8 @@ def read_labels(y: Any, rows: Rows, are_amounts: bool = False, declared: Iterabl
 def _from_cells(
     name: str, cells: Cells, are_amounts: bool, declared: Iterable[Any], keeps_text: bool
 ) -> Labels:
+    if isinstance(cells, Numbers) and not are_amounts and are_long_codes(name, cells):
+        cells = as_text(cells)
     if isinstance(cells, Numbers) and are_amounts:
         spellings, numbers = None, cells.values
     else:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tabsense.table.cells import Text
-from tabsense.table.columns import BLANK, Column, composed_key, level_key
+from tabsense.table.columns import BLANK, Column, level_key
 from tabsense.table.levels import BOOLEAN_LEVELS, count_levels, level_codes
 from tabsense.table.parsing.ambiguity import BLANK_MARKERS
 from tabsense.table.parsing.detect import MOST_GRADES, detect_numbers
@@ -87,7 +87,7 @@ def class_key(label: Any) -> Any:
     """What makes two labels the same class: 1, 1.0 and "1" share a key, as do "Y" and "yes"."""
     if not isinstance(label, str):
         return label
-    key = composed_key(label)
+    key = level_key(label)
     if key in BOOLEAN_LEVELS:
         return key == "true"
     parses, units = read_numbers([key])

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from tabsense import TabSenseClassifier, TabSenseRegressor, load
+from tabsense import load
 from tabsense.cli import main
 from tabsense.rules.syntax import columns_of
 from tabsense.table.read import read_table
@@ -70,19 +70,22 @@ def drawn(request, tmp_path_factory):
     numbers = random.integers(0, 40, (N_ROWS, len(names)))
     cells = {name: list(map(FORMS[name][0], numbers[:, at].tolist())) for at, name in enumerate(names)}
     frame = pd.DataFrame(cells).mask(random.random(numbers.shape) < 0.05)
-    frame.assign(line=range(N_ROWS)).to_csv(folder / "table.csv", index=False)
 
-    signal = (numbers / 20 + numbers % 2).sum(axis=1) + 9 * ((numbers[:, 0] > 20) ^ (numbers[:, 1] > 20))
-    X = read_table(folder / "table.csv").drop(columns="line")
-    if seed == 0:
-        estimator = TabSenseRegressor(llm="none", trees=False).fit(X, signal)
-    else:
-        estimator = TabSenseClassifier(llm="none", max_leaves=200, n_jobs=1)
-        estimator.fit(X, np.digitize(signal, np.quantile(signal, np.arange(1, seed + 1) / (seed + 1))))
-    estimator.save(folder / "model.json")
+    y = (numbers / 20 + numbers % 2).sum(axis=1) + 9 * ((numbers[:, 0] > 20) ^ (numbers[:, 1] > 20))
+    if seed:  # two classes, or three
+        y = np.array(list("abc"))[np.digitize(y, np.quantile(y, np.arange(1, seed + 1) / (seed + 1)))]
+    frame.assign(line=range(N_ROWS), y=y).to_csv(folder / "table.csv", index=False)
+    options = "--target y --exclude line --llm none --no-validate --max-leaves 200 --jobs 1"
+    run("fit", folder / "table.csv", "-o", folder / "model.json", *options.split())
+    estimator = load(folder / "model.json")
     terms = estimator.model_.scorecards[0].terms
     assert {name for term in terms for name in columns_of(term.condition)} == set(names)
-    return folder, scores_of(estimator, X)
+    return folder, scores_of(estimator, read_table(folder / "table.csv"))
+
+
+def run(*arguments):
+    result = CliRunner().invoke(main, list(map(str, arguments)))
+    assert result.exit_code == 0, result.output
 
 
 def scores_of(estimator, X):
@@ -94,14 +97,17 @@ def scores_in(frame):
     return (chances if chances.size else frame[["prediction"]]).to_numpy(float)
 
 
-def test_the_command_and_the_saved_model(drawn):
+def test_the_command(drawn):
     folder, expected = drawn
-    model, table, scores = (str(folder / name) for name in ("model.json", "table.csv", "scores.csv"))
-    assert CliRunner().invoke(main, ["predict", model, table, "-o", scores]).exit_code == 0
-    np.testing.assert_allclose(scores_in(pd.read_csv(scores)), expected, atol=1e-8)
-    np.testing.assert_allclose(
-        scores_of(load(model), pd.read_csv(table, dtype=str, keep_default_na=False)), expected
-    )
+    run("predict", folder / "model.json", folder / "table.csv", "-o", folder / "scores.csv")
+    np.testing.assert_allclose(scores_in(pd.read_csv(folder / "scores.csv")), expected, atol=1e-8)
+
+
+def test_a_frame_of_text_and_a_model_saved_again(drawn, tmp_path):
+    folder, expected = drawn
+    load(folder / "model.json").save(tmp_path / "again.json")
+    cells = pd.read_csv(folder / "table.csv", dtype=str, keep_default_na=False)
+    np.testing.assert_allclose(scores_of(load(tmp_path / "again.json"), cells), expected)
 
 
 @pytest.mark.parametrize("database", ["duckdb", "sqlite", "postgres"], indirect=True)

@@ -75,7 +75,7 @@ def test_levels_in_any_case_and_spacing(database):
         "E\u0301lan",
         "МОСКВА СИТИ",
     ]
-    cells += ["Москва Сити", "οδος", "STRASSE", "na", "", "  ", None, "unseen", "Elan"]
+    cells += ["Москва Сити", "мОсква сиТи", "οδος", "STRASSE", "na", "", "  ", None, "unseen", "Elan"]
     assert_agrees(database, model_of([Column("c", "category", levels)], rules), {"c": cells})
 
 

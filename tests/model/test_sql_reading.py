@@ -13,6 +13,8 @@ from tabsense.model.sql.export import to_sql
 from tabsense.rules.syntax import InSet, Missing
 from tabsense.table.columns import Column
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*month first")
+
 
 def number(**fields):
     return Column("x", "number", **fields)
@@ -73,7 +75,6 @@ READABLE = {
 }
 
 
-@pytest.mark.filterwarnings("ignore:.*month first")
 @pytest.mark.parametrize(("column", "cells"), READABLE.values(), ids=READABLE)
 def test_text_is_read_as_in_python(database, column, cells):
     assert_agrees(database, telling_model(column, cells), {"x": [*cells, None]})

@@ -99,7 +99,7 @@ class Breakdown:
 
             shares = np.zeros((table.n_rows, len(self._tree_columns), points.shape[1]))
             share_trees(self._scorer.cells(table), *self._scorer.forest, shares)
-            tree_rows, columns = shares.any(axis=2).nonzero()
+            tree_rows, columns = np.nonzero(shares.any(axis=2))
             rows, terms = np.r_[rows, tree_rows], np.r_[terms, len(self._points) + columns]
             points = np.vstack([points, shares[tree_rows, columns]])
         return Entries(rows, terms, points)

@@ -31,7 +31,8 @@ class Engine:
     failure: str  # a double whose evaluation stops the query with this message
     number_or_null: str = "TRY_CAST({0} AS DOUBLE)"  # of text
     in_code_order: str = "{0}"  # text that compares by code point
-    guesses_dates: bool = False  # its CSV reader picks the order of day, month and year itself
+    guesses_types: bool = False  # its CSV reader decides alone what 01/02/24 or 1.200 means
+    may_lower_only_ascii: bool = False
     sees_row_throughout: bool = False  # the steps are a subquery beside the table's row
     has_decimal_literals: bool = False  # even with an exponent, a literal is not a double
     max_columns: float = math.inf
@@ -117,7 +118,7 @@ _ENGINES = (
         "WHEN TYPEOF({0}) = 'FLOAT' THEN TRY_CAST(CAST({0} AS TEXT) AS DOUBLE) END",
         days_or_null="(TRY_CAST({0} AS DATE) - DATE '1970-01-01')",
         failure="CAST(ERROR({0}) AS DOUBLE)",
-        guesses_dates=True,
+        guesses_types=True,
     ),
     Engine(
         "SQLite",
@@ -127,6 +128,7 @@ _ENGINES = (
         number_or_null="CASE WHEN CAST({0} AS NUMERIC) = {0} THEN CAST({0} AS REAL) END",  # a word casts to 0
         days_or_null="CASE WHEN DATE({0}, '+0 days') = {0} THEN JULIANDAY({0}) - 2440587.5 END",
         failure="JSON_EXTRACT('0', {0})",  # the error quotes a bad path; RAISE works only in triggers
+        may_lower_only_ascii=True,
         sees_row_throughout=True,
         max_columns=2000,
     ),
@@ -141,6 +143,7 @@ _ENGINES = (
         days_or_null="(CAST({0} AS DATE) - DATE '1970-01-01')",
         failure="CAST({0} AS DOUBLE PRECISION)",
         in_code_order='{0} COLLATE "C"',
+        may_lower_only_ascii=True,
         sees_row_throughout=True,
         has_decimal_literals=True,
         max_columns=1664,

@@ -28,8 +28,8 @@ def input_steps(model: Model, engine: Engine, mark: str) -> tuple[list[Step], di
     for cell, alias in zip(cells, aliases.values(), strict=True):
         for position, step in enumerate(steps):
             step |= cell.steps[position] if position < len(cell.steps) else {alias: alias}
-    if engine.guesses_dates:
-        _warn_of_guessed_order(cell.column for cell in cells)
+    if engine.guesses_types:
+        _warn_of_guesses(cell.column for cell in cells)
     return [Step(f"_read{position}", step) for position, step in enumerate(steps, 1)], aliases
 
 
@@ -53,11 +53,12 @@ def _columns_read(model: Model) -> dict[str, list[int]]:
     return {name: sorted(some) for name, some in codes.items()}
 
 
-def _warn_of_guessed_order(columns: Iterable[Column]) -> None:
-    """Once it is stored, no query can tell a wrongly guessed date from a right one."""
-    if names := [repr(column.name) for column in columns if column.date_order == "mdy"]:
+def _warn_of_guesses(columns: Iterable[Column]) -> None:
+    """Once it is stored, no query can tell a wrongly guessed value from a right one."""
+    if names := [repr(c.name) for c in columns if c.date_order == "mdy" or c.decimal == ","]:
         message = (
-            f"At fit, {', '.join(names)} had the month first. In a file with no day past the 12th, DuckDB's "
-            "CSV reader puts the day first: load such a column as VARCHAR, which the query reads rightly."
+            f"At fit, {', '.join(names)} had the month first or a decimal comma. DuckDB's CSV reader takes "
+            "02/01/2024 for 2 January and 1.200 for 1.2, unless another cell rules that out. Load such a "
+            "column as VARCHAR, which the query reads rightly."
         )
         warnings.warn(message, TabSenseWarning, stacklevel=6)

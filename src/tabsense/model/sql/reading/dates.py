@@ -31,7 +31,7 @@ def read_date(cell: Cell) -> str:
     a_day = engine.double(SECONDS_A_DAY)
     value = f"({days} * {a_day} + FLOOR({time}) - {zone_seconds(cell, zone)}) / {a_day}"
     value = f"COALESCE({value}, {cell.failure(text, 'is no date that this query can read.')})"
-    if engine.guesses_dates and column.first_short_year and column.date_order:
+    if engine.guesses_types and column.first_short_year and column.date_order:
         complaint = "is stored as a date, and 31/01/24 may have been loaded as 2031-01-24. Give it as text."
         value = cell.unless_typed(value, text, complaint)
     return cell.let("x", f"CASE WHEN {cell.is_filled(text)} THEN {value} END")

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from tabsense.model.sql.engines import Engine
 from tabsense.model.sql.reading.cell import DIGITS, Cell
 from tabsense.model.sql.reading.spellings import (
     WHOLE_NUMBER,
@@ -12,6 +13,7 @@ from tabsense.model.sql.reading.spellings import (
 from tabsense.model.sql.search import MOST_CASES, TextIndex
 from tabsense.table.columns import BLANK, UNSEEN
 
+_MOST_NESTED = 12  # SQLite parses about 25 functions within each other
 _NOT_FINITE = "'nan', 'inf', '-inf', 'infinity', '-infinity'"
 _UNMATCHABLE = ("%e+%", "%e-%", "%:%+%", "%:%-%")  # numbers that have lost digits, and times with a zone
 
@@ -24,14 +26,16 @@ def read_level(cell: Cell, codes: Collection[int]) -> str:
     by_key = written_spellings(column, codes, has_decimals)
 
     text = f"COALESCE({cell.text}, '')"
-    has_dotted_i = any("İ".lower() in key for key in column.code_by_key)  # engines lower it in three ways
-    key = cell.tidied(cell.replaced(text, {"İ": "İ".lower()}) if has_dotted_i else text)
-    if len(codes) <= MOST_CASES:
+    if capitals := _capitals(by_key, engine):
+        key = _in_lower_case(cell, text, capitals)
+    elif len(codes) <= MOST_CASES:
         # Most cells are spelt as at fit, and tidying one costs more than all the rest of its scoring.
         usual = {"": BLANK} | {column.levels[code]: code for code in codes}
-        key = f"CASE WHEN {text} IN ({', '.join(map(engine.text, usual))}) THEN {text} ELSE {key} END"
+        is_usual = f"{text} IN ({', '.join(map(engine.text, usual))})"
+        key = cell.read("text", f"CASE WHEN {is_usual} THEN {text} ELSE {cell.tidied(text)} END")
         by_key = usual | by_key
-    key = cell.read("text", key)
+    else:
+        key = cell.read("text", cell.tidied(text))
     if wholes and not has_decimals:
         is_padded = f"{cell.trim_start(key, f'-{DIGITS}')} IN ('.0', '.00', '.000') AND {key} NOT LIKE '.%'"
         key = cell.let("whole", f"CASE WHEN {is_padded} THEN {cell.before(key, '.')} ELSE {key} END")
@@ -42,6 +46,24 @@ def read_level(cell: Cell, codes: Collection[int]) -> str:
         by_key |= by_printed_key
     found = _look_up(cell, key, by_key)
     return cell.let("x", f"CASE {refusal} ELSE {found} END" if refusal else found)
+
+
+def _capitals(keys: Collection[str], engine: Engine) -> list[str]:
+    """The capitals of these keys' letters that the engine's LOWER may not lower as Python does."""
+    letters = "".join(keys)
+    capitals = ["İ"] if "İ".lower() in letters else []
+    if engine.may_lower_only_ascii:
+        uppers = {letter.upper() for letter in set(letters)}
+        capitals += sorted(upper for upper in uppers if len(upper) == 1 and upper.isupper() and upper > "~")
+    return capitals
+
+
+def _in_lower_case(cell: Cell, text: str, capitals: list[str]) -> str:
+    text = cell.read("text", text)
+    for start in range(0, len(capitals), _MOST_NESTED):
+        lowers = {capital: capital.lower() for capital in capitals[start : start + _MOST_NESTED]}
+        text = cell.let(f"lowered{start}_", cell.replaced(text, lowers))
+    return cell.let("tidied", cell.tidied(text))
 
 
 def _typed_keys(

@@ -72,9 +72,8 @@ def _variants(level: str, with_decimals: bool) -> list[str]:
 
 
 def _lowered(text: str) -> tuple[str, ...]:
-    """An engine lowers by the word, or by the letter, or only ASCII letters."""
-    text = text.replace("İ", "İ".lower())
-    return text.lower(), "".join(map(str.lower, text)), text.encode().lower().decode()
+    """An engine lowers by the word or by the letter, which differ at a final sigma."""
+    return text.lower(), "".join(map(str.lower, text))
 
 
 def _printed(key: str) -> str | None:

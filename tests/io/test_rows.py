@@ -6,6 +6,7 @@ import pytest
 from tabsense import TableError, TabSenseWarning
 from tabsense.io.delimited import reader
 from tabsense.table.columns import Column
+from tabsense.table.encode import encode
 from tabsense.table.read import read_file, read_table
 
 pytestmark = pytest.mark.filterwarnings("error::tabsense.TabSenseWarning")
@@ -45,6 +46,12 @@ def test_a_cell_of_several_lines_stays_one_cell(people, save, cell, names):
     assert_read(save(text(people[names])), people[names])
 
 
+def test_a_stray_quote_after_a_space(people, save):
+    people.loc[[10, 30], "region"] = ['"handy', '27"']
+    with pytest.warns(TabSenseWarning, match="not closed"):
+        assert_read(save(text(people, quoting=3).replace(",", ", ")), people)
+
+
 def test_spaces_before_quotes(people, save):
     rows = "".join(f'{age}, "{region}, upstairs",  "{y}"\n' for age, region, y in people.to_numpy())
     assert_read(save('age, "region", y\n' + rows), people.assign(region=people.region + ", upstairs"))
@@ -61,7 +68,8 @@ def test_backslashes_escape_quotes_only_in_files_that_need_it(people, save):
 def test_row_names_of_r(people, save, delimiter):
     named = people.set_axis([f"p{number}" for number in range(60)])
     path = save(named.to_csv(sep=delimiter, index_label=False, quoting=2))
-    assert_read(path, named.reset_index(names="Unnamed: 0"))
+    with pytest.warns(TabSenseWarning, match="row names"):
+        assert_read(path, named.reset_index(names="Unnamed: 0"))
 
 
 @pytest.mark.parametrize(
@@ -69,12 +77,33 @@ def test_row_names_of_r(people, save, delimiter):
     [
         "# a remark\n" * 300 + "age,region,y\n",
         "# by Ann, on Monday, from billing\nage,region,y\n",
-        "# age,region,y\n",
         "Exported:,Monday,by Ann\nage,region,y\n",
+        "Report,Renewals,Final\nPeriod,2024,Q1\n\nage,region,y\n",
     ],
 )
 def test_comments_above_the_table(people, save, start):
     assert_read(save(start + body(people)), people)
+
+
+def test_a_header_that_is_written_as_a_comment(people, save):
+    file = read_file(save("# age,region,y\n" + body(people)))
+    assert encode(file, [Column("age", "number")]).values["age"].tolist() == people.age.tolist()
+
+
+@pytest.mark.parametrize(
+    ("row", "descriptions"),
+    [
+        ("$,-,", {"age": "$"}),
+        ("-,,", {}),
+        ("Age,,Renewed", {"age": "Age", "y": "Renewed"}),
+        ("2n,5s,3s", {"age": "2n", "region": "5s", "y": "3s"}),
+        ("---,---,---", {}),
+    ],
+)
+def test_units_and_rules_under_the_names(people, save, row, descriptions):
+    with pytest.warns(TabSenseWarning, match="under the column names"):
+        file = read_file(save(f"age,region,y\n{row}\n{body(people)}"))
+    assert (len(file), file.descriptions) == (60, descriptions)
 
 
 def test_comments_between_rows(people, save):

@@ -2,6 +2,7 @@ import zipfile
 
 import openpyxl
 import pytest
+import xlwt
 
 from tabsense import TabSenseWarning
 from tabsense.io.workbook.package import prepared_workbook
@@ -65,6 +66,18 @@ def test_percent_cells_suit_a_model_of_either_scale(sheet, tmp_path, save):
     assert encode(book, [Column("off", "number")]).values["off"].tolist() == [0.07, 0.125, 1.5]
     assert infer_table(read_file(path, ReadOptions(percent="fraction"))).values["off"].tolist()[0] == 0.07
     assert book.rows["literal"].to_pylist() == [0.07, 0.125, 1.5]
+
+
+def test_percentages_and_merges_in_the_older_format(tmp_path):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("S")
+    sheet.write(1, 1, "shop")
+    sheet.write(1, 2, "off")
+    sheet.write_merge(2, 3, 1, 1, "A")
+    for row, share in ((2, 0.07), (3, 0.5)):
+        sheet.write(row, 2, share, xlwt.easyxf(num_format_str="0%"))
+    book.save(tmp_path / "book.xls")
+    assert read_file(tmp_path / "book.xls").rows.to_pydict() == {"shop": ["A", "A"], "off": ["7%", "50%"]}
 
 
 def test_opendocument_percentages_merges_and_gaps(tmp_path):

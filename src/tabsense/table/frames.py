@@ -101,7 +101,7 @@ def open_frame(data: Any) -> Frame:
 
 
 def positions_of(wanted: Sequence[str], names: Sequence[str]) -> list[int]:
-    """Where each wanted column is. Failing its exact name, case and what divides words are ignored."""
+    """Where each wanted column is. Failing its exact name, case, word dividers and a first # are ignored."""
     exact = {name: position for position, name in enumerate(names)}
     if len(exact) < len(names):
         refuse_duplicates([name for name in names if name in wanted])
@@ -130,7 +130,7 @@ def _loose_position(name: str, wanted: Sequence[str], names: Sequence[str]) -> i
 
 
 def _letters(name: str) -> str:
-    return re.sub(r"[\s_]|(?<=[^\W\d])-(?=[^\W\d])", "", composed_key(name))
+    return re.sub(r"^#\s|[\s_]|(?<=[^\W\d])-(?=[^\W\d])", "", composed_key(name))
 
 
 def _from_series(series: "pd.Series") -> Cells:

@@ -52,7 +52,7 @@ class Dialect:
             else:
                 end = line.find(self.delimiter, start)
                 end = len(line) if end < 0 else end
-                cells.append(line[start:end])
+                cells.append(line[start:end].lstrip(" " if self.has_padding else ""))
             start = end + 1
         return cells
 

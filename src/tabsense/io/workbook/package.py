@@ -9,7 +9,6 @@ import re
 import zipfile
 from bisect import bisect_right
 from collections.abc import Callable, Iterable
-from decimal import Decimal
 from itertools import accumulate, pairwise
 from pathlib import Path
 from xml.etree import ElementTree
@@ -19,6 +18,7 @@ from openpyxl.utils import column_index_from_string, get_column_letter
 
 from tabsense.errors import TableError
 from tabsense.io.limits import MAX_SHEET_CELLS, check_unpacked
+from tabsense.io.workbook.percentages import is_percent_format, percent_text
 
 Range = tuple[tuple[int, int], tuple[int, int]]  # the first and last cell, as row and column from 0
 
@@ -28,7 +28,6 @@ _NUMBER = rb"(?P<value>-?\d+(?:\.\d+)?(?:[eE][-+]?\d{1,3})?)"
 _SHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c\s[^>]*?\br="([A-Z]{1,3})(\d+)"[^>]*(?<!/)>')
 _REFERENCES = re.compile(rb'(?<=\s)(?:r|ref)="[A-Z]{1,3}\d+(?::[A-Z]{1,3}\d+)?"(?=[^<>]*>)')
-_LITERAL = re.compile(r'"[^"]*"|[\\_*].')  # in a number format, a percent sign in here does not scale
 _ODS_PERCENTAGE = re.compile(rb'office:value-type="percentage"([^>]*?) office:value="' + _NUMBER + b'"')
 _ODS_EMPTY_ROWS = re.compile(
     rb'number-rows-repeated="\d{4,}"(?=[^>]*>(?:\s*<table:table-cell(?![^>]*office:)[^>]*/>)*\s*</table:table-row>)'
@@ -82,7 +81,7 @@ def _percent_styles(xml: bytes) -> list[int]:
     for own in root.iterfind("{*}numFmts/{*}numFmt"):
         codes[own.get("numFmtId", "")] = own.get("formatCode", "")
     used = (codes.get(style.get("numFmtId", ""), "") for style in root.iterfind("{*}cellXfs/{*}xf"))
-    return [number for number, code in enumerate(used) if "%" in _LITERAL.sub("", code)]
+    return [number for number, code in enumerate(used) if is_percent_format(code)]
 
 
 def _with_percent_signs(xml: bytes, styles: Iterable[int]) -> bytes:
@@ -108,8 +107,7 @@ def _prepared_ods(xml: bytes) -> bytes:
 
 
 def _shown(fraction: re.Match[bytes]) -> bytes:
-    """In decimal arithmetic, to the 15 digits that a spreadsheet keeps: 0.07 * 100 is not 7 as a float."""
-    return f"{Decimal(format(float(fraction['value']), '.15g')).scaleb(2):f}%".encode()
+    return percent_text(float(fraction["value"])).encode()
 
 
 def _without_long_gaps(xml: bytes) -> bytes:

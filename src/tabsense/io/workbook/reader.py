@@ -16,6 +16,8 @@ from python_calamine import (
     CalamineWorkbook,
     SheetVisibleEnum,
 )
+from xlrd import XLRDError
+from xlrd.compdoc import CompDocError
 
 from tabsense.errors import TableError, did_you_mean
 from tabsense.io.limits import check_width
@@ -24,6 +26,7 @@ from tabsense.io.rows import N_HEAD_ROWS
 from tabsense.io.unpack import Content
 from tabsense.io.values import cell_text, column_array
 from tabsense.io.workbook.package import Range, ods_merged_ranges, prepared_workbook
+from tabsense.io.workbook.percentages import xls_percentages
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +53,10 @@ class Sheet:
                 self._name = sheet.name
                 self._rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
                 merged = ods_merged_ranges(self._file, sheet.name) if is_ods else sheet.merged_cell_ranges
-        except (CalamineError, ParseError) as error:
+            if not self._parts:
+                for row, column, text in xls_percentages(self._file.getvalue(), self._name):
+                    self._rows[row][column] = text
+        except (CalamineError, ParseError, XLRDError, CompDocError) as error:
             raise TableError(
                 f"It cannot be read as a workbook ({error}). Save it again, or as CSV."
             ) from error

@@ -31,7 +31,7 @@ class Verdict(Enum):
     AGREES = auto()  # a number among numbers, a level that others have, or a code of the usual shape
     SAYS_NOTHING = auto()
     IS_MISSING = auto()  # blank where the other rows seldom are
-    IS_NEW = auto()  # a level, or a shape of code, that no other row has
+    IS_NEW = auto()  # a level, a suffix or a shape of code that no other row has
     CLASHES = auto()  # a word among numbers or dates, or a sentence among short cells
 
 
@@ -80,6 +80,8 @@ class ColumnProfile:
             is_usually_filled = len(self.filled) > max(_MOST * len(self._cells), 1)
             return Verdict.IS_MISSING if is_usually_filled else Verdict.SAYS_NOTHING
         if self.has_values:
+            if _DIGITS_FIRST.match(cell) and _is_new_suffix(cell, self.filled):
+                return Verdict.CLASHES if is_sentence(cell) else Verdict.IS_NEW
             if value_kinds([cell])[0] == self.kind:
                 return Verdict.AGREES
             could_be_value = _DIGITS_FIRST.match(cell) and len(cell.split()) < _WORDS_IN_A_SENTENCE
@@ -138,6 +140,11 @@ def warn_left_out(rows: Sequence[Row], what: str) -> None:
     more = f" and {len(rows) - 1:,} more" if len(rows) > 1 else ""
     first = excerpt(", ".join(filter(None, rows[0])))
     warnings.warn(f"Left out {what}: {first}{more}", TabSenseWarning, stacklevel=2)
+
+
+def _is_new_suffix(cell: str, others: Sequence[str]) -> bool:
+    """As in 14n among bare numbers."""
+    return cell[-1].isalpha() and not any(other[-1].isalpha() for other in others)
 
 
 def _shape(cell: str) -> str:

@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import lightgbm
 import numpy as np
 import pandas as pd
@@ -66,3 +70,33 @@ def test_stored_trees_score_as_lightgbm_does():
     expected = softmax(booster.predict(as_matrix(new, rows), num_iteration=10, raw_score=True))
     assert any(tree.left_levels for tree in trees)
     np.testing.assert_allclose(Scorer(model).probabilities(new), expected, atol=1e-9)
+
+
+@pytest.mark.parametrize(("n_classes", "n_each"), [(60, 2), (25, 8)])
+def test_trees_do_not_spoil_small_classes(n_classes, n_each):
+    random = np.random.default_rng(0)
+    y, n = np.arange(n_classes * 30) % n_classes, n_classes * n_each
+    X = 2 * random.normal(size=(n_classes, 6))[y] + 0.5 * random.normal(size=(len(y), 6))
+    alone, blended = (
+        TabSenseClassifier(trees=on).fit(X[:n], y[:n]).score(X[n:], y[n:]) for on in (False, True)
+    )
+    assert blended > alone - 0.02 > 0.85
+
+
+FORKING = """
+import os, signal, lightgbm, numpy as np
+X = np.random.default_rng(0).normal(size=(120, 3))
+lightgbm.train({"num_threads": 2, "verbosity": -1}, lightgbm.Dataset(X, X[:, 0]), 2)
+if os.fork():
+    raise SystemExit(os.waitstatus_to_exitcode(os.wait()[1]))
+signal.alarm(120)  # ends a child that hangs
+from tabsense import TabSenseClassifier
+print(bool(TabSenseClassifier(n_jobs=2).fit(X, X[:, 0] * X[:, 1] > 0).model_.trees))
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="forking after threads is safe only on Linux")
+def test_trees_grow_in_the_child_of_a_process_that_used_openmp():
+    environment = os.environ | {"OMP_NUM_THREADS": "2", "OMP_WAIT_POLICY": "passive"}
+    result = subprocess.run([sys.executable, "-c", FORKING], capture_output=True, text=True, env=environment)
+    assert (result.returncode, result.stdout) == (0, "True\n")

@@ -1,7 +1,7 @@
 """What a head is fitted to: classes through a softmax, or numbers with normal errors."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,13 @@ from numpy.typing import NDArray
 def softmax(points: NDArray) -> NDArray:
     odds = np.exp(points - points.max(axis=-1, keepdims=True))
     return odds / odds.sum(axis=-1, keepdims=True)
+
+
+class Unseen(NamedTuple):
+    """Each labelled row's points from fits that had not seen its label."""
+
+    left_out: NDArray  # its group and later rows may have stayed in; what further fits build on
+    held_out: NDArray  # by the splits, for the folds' test rows; what fits are judged on
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
 """What must be true of a model from a stranger's file before it is scored or exported."""
 
-from itertools import chain
+from itertools import chain, pairwise
 
 from tabsense.io.limits import MAX_COLUMNS
-from tabsense.model.parts import Model, Tree
+from tabsense.model.parts import Model, Response, Tree
 from tabsense.rules.syntax import (
     And,
     Condition,
@@ -42,6 +42,7 @@ def check_model(model: Model) -> None:
         _require(len(model.classes) > 1, "fewer than two classes")
     else:
         _require(not model.classes and len(model.response.errors) > 1, "a bad regression")
+        _check_response(model.response, columns)
     is_plain_classifier = model.response is None and not model.trees
     _require(len(model.scorecards) == 1 or (bool(model.scorecards) and is_plain_classifier), "bad scorecards")
 
@@ -69,6 +70,27 @@ def _table_bytes(model: Model) -> int:
     }
     for_splits = sum(len(model.columns[column].levels) for column, _ in on_levels)
     return n_slots * (8 * len(model.scorecards) * model.n_outputs + n_joint) + for_splits
+
+
+def _check_response(response: Response, columns: dict[str, Column]) -> None:
+    lowest, highest = response.lowest, response.highest
+    _require(lowest is None or highest is None or lowest <= highest, "bounds in the wrong order")
+    n_parts = len(response.widths) + len(response.trends) + len(response.new_levels)
+    _require(n_parts <= 2 * len(columns) + 2, "too many parts to an interval")
+    is_rising = all(low.points < high.points for low, high in pairwise(response.local_errors))
+    _require(is_rising and all(len(local.errors) > 1 for local in response.local_errors), "bad local errors")
+    for width in response.widths:
+        _require(width.column is None or width.column in columns, "a width on an unknown column")
+        is_rising = all(low < high for low, high in pairwise(width.knots))
+        _require(is_rising and len(width.knots) == len(width.factors) > 0, "a width with bad knots")
+        _require(min(width.factors) > 0, "a width that is not positive")
+    for trend in response.trends:
+        is_number = trend.column in columns and not columns[trend.column].has_levels
+        _require(is_number and trend.low <= trend.high and trend.doubt >= 0, "a bad trend")
+    for levels in response.new_levels:
+        n_levels = len(columns[levels.column].levels) if levels.column in columns else 0
+        are_known = all(0 <= code < n_levels for code in levels.labelled)
+        _require(n_levels > 0 and are_known and levels.doubt >= 0, "a bad list of labelled levels")
 
 
 def _check_rule(node: Condition | Expression, columns: dict[str, Column], depth: int) -> None:

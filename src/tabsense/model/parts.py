@@ -53,16 +53,60 @@ class Tree(_Part, frozen=True):
     left_levels: dict[int, tuple[int, ...]] = {}
 
 
+class Width(_Part, frozen=True):
+    """A factor on an interval's width, interpolated in logarithms between the knots and level beyond them.
+
+    It reads a column's numbers or its levels' codes, or else the row's points. A blank has the factor 1.
+    """
+
+    knots: tuple[float, ...]
+    factors: tuple[float, ...]
+    column: str | None = None
+
+
+class LocalErrors(_Part, frozen=True):
+    """Evenly spaced quantiles of the error, for rows with about this many points."""
+
+    points: float
+    errors: tuple[float, ...]
+
+
+class Trend(_Part, frozen=True):
+    """Outside its labelled range, each unit of a number may move the true points by ``slope``."""
+
+    column: str
+    low: float
+    high: float
+    slope: float
+    doubt: float  # the slope's standard deviation
+
+
+class NewLevels(_Part, frozen=True):
+    """A level that no labelled row had adds an error whose standard deviation is ``doubt`` points."""
+
+    column: str
+    labelled: tuple[int, ...]  # the other levels' codes
+    doubt: float
+
+
 class Response(_Part, frozen=True):
     """How a regression's points become the target's units.
 
-    The prediction is the points themselves, or ``exp(points) - shift`` when ``link`` is "log". ``errors``
-    are evenly spaced quantiles of the error in points on unseen rows, from which intervals are read.
+    The prediction is the points themselves, or ``exp(points) - shift`` when ``link`` is "log", kept between
+    ``lowest`` and ``highest``. ``errors`` are evenly spaced quantiles of the error in points on unseen rows.
+    A row's interval is read from them, or from ``local_errors`` if there are any. It is multiplied by the
+    row's ``widths``, and widened by ``trends`` and ``new_levels`` if the row is unlike the labelled ones.
     """
 
     link: Literal["identity", "log"]
     errors: tuple[float, ...]
     shift: float = 0.0
+    lowest: float | None = None
+    highest: float | None = None
+    local_errors: tuple[LocalErrors, ...] = ()
+    widths: tuple[Width, ...] = ()
+    trends: tuple[Trend, ...] = ()
+    new_levels: tuple[NewLevels, ...] = ()
 
 
 class Model(_Part, frozen=True):

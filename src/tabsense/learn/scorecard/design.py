@@ -14,9 +14,9 @@ from tabsense.rules.evaluate import truth_matrix
 from tabsense.rules.syntax import Condition
 from tabsense.table.columns import Table
 
-# A rare level says more about a row than a common one, so features go this far towards equal variance.
+# Features are divided by this power of their standard deviation, so that rare levels may have larger effects.
 _EVENING = 0.6
-# How far a trend follows a number's size and not its rank, for classes and for an amount.
+# A trend mixes a number's value with its rank. This is the value's share, for classes and for a regression.
 _LINEARITY = (0.5, 1.0)
 
 
@@ -71,7 +71,7 @@ def build_design(sample: Table, bands: Mapping[str, Bands], prior: Prior, n_outp
 
     prior_strengths = _prior_strengths(prior, conditions, coverage, n_outputs)
     if prior.is_questioned and factor_share:
-        # The embedded model gets single columns wrong. Columns that move together outvote such a slip.
+        # The embedded model gets some signs wrong. Pulling correlated columns the same way corrects that.
         along = values(sparse.csc_array(factor))
         prior_strengths += (
             factor_share * factor @ (along.T @ values(sparse.csc_array(prior_strengths))) / (along**2).sum()
@@ -100,7 +100,7 @@ def _prior_strengths(
 ) -> NDArray:
     """Each rule's strength for each output, averaged over the replies."""
     position = {condition: index for index, condition in enumerate(conditions)}
-    # Where a reply grades nothing, a rule that few rows meet, or few fail, is the stronger evidence.
+    # In a reply without strengths, a rule counts for more if few rows meet it, or few fail it.
     rarity = 0.5 / np.sqrt(coverage * (1 - coverage) + 0.02)
     strengths = np.zeros((len(conditions), max(n_outputs, 2)))
     for rule_set in prior.rule_sets:

@@ -7,6 +7,7 @@ them by how well each explains the labels.
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,29 +15,48 @@ from numpy.typing import NDArray
 from tabsense.learn.scorecard.design import Design
 from tabsense.learn.scorecard.hyperprior import Hyperparameters, Hyperprior, grid, log_hyperprior, spreads
 from tabsense.learn.scorecard.laplace import Posterior, fit_posterior
+from tabsense.learn.splits import Fold
 from tabsense.learn.targets import Targets, softmax
 
-# The search goes no further from answers that are this much less probable, in nats, than the best.
+# Grid points that are this much less probable than the best, in nats, have their neighbours skipped.
 _REACH = 2.5
 
 _Point = tuple[int, ...]
 
 
-@dataclass(frozen=True)
-class Head:
+class Linear(NamedTuple):
+    """A row's points are ``base + design.centred_truth(row) @ points``."""
+
     base: NDArray
     points: NDArray  # rules by outputs
-    prior_points: NDArray  # the part of `points` that follows the prior
-    held_out: NDArray  # each labelled row's points, had it been left out
+
+
+@dataclass(frozen=True)
+class Head:
+    linear: Linear
+    by_fold: list[Linear]  # from each fold's training rows alone
+    prior_points: NDArray  # the part of the points that follows the prior
+    left_out: NDArray  # each row's points, had it been left out
     trust: float  # the probability that the prior points the right way
 
 
-def fit_head(design: Design, truth: NDArray, targets: Targets, hyperprior: Hyperprior) -> Head:
-    """``truth`` is ``design.centred_truth`` of the labelled rows."""
+def fit_head(
+    design: Design,
+    truth: NDArray,
+    targets: Targets,
+    hyperprior: Hyperprior,
+    folds: Sequence[Fold],
+    is_tied: NDArray,
+) -> Head:
+    """``truth`` is ``design.centred_truth`` of the labelled rows.
+
+    The evidence assumes independent rows, so it rewards a fit that recognises a row by its group. For rows
+    that are tied to others, their loss when left out alone is therefore replaced by their loss in ``folds``.
+    """
     axes, starts = grid(hyperprior, targets.is_regression)
     features = np.column_stack([truth @ design.mixtures, np.ones(len(truth))])
     prior_points = truth @ design.prior_strengths
-    # A standardised amount has less room to move than log-odds have.
+    # Effects on a standardised amount are usually about half the size of those on log-odds.
     unit = 0.5 if targets.is_regression else 1.0
 
     def setting_at(point: _Point) -> Hyperparameters:
@@ -46,22 +66,34 @@ def fit_head(design: Design, truth: NDArray, targets: Targets, hyperprior: Hyper
         setting = setting_at(point)
         spread = unit * spreads(design, setting)
         offset = unit * setting.trust * prior_points
-        fitted = fit_posterior(features * spread, offset, replace(targets, noise=setting.noise))
+        noisy = replace(targets, noise=setting.noise)
+        fitted = fit_posterior(features * spread, offset, noisy, [train for train, _ in folds])
+        weights, by_fold = fitted.weights * spread[:, None], fitted.subset_weights * spread[:, None]
         evidence = fitted.log_evidence + log_hyperprior(hyperprior, setting, targets.is_regression)
-        return replace(fitted, weights=fitted.weights * spread[:, None], log_evidence=evidence)
+        for (_, test), fold_weights in zip(folds, by_fold, strict=True):
+            rows = test[is_tied[test]]
+            losses = noisy.take(rows).row_losses
+            evidence += (
+                losses(fitted.left_out[rows]) - losses(offset[rows] + features[rows] @ fold_weights)
+            ).sum()
+        return replace(fitted, weights=weights, subset_weights=by_fold, log_evidence=evidence)
 
     fits = _explore(fit, starts, axes)
     shares = softmax(np.array([one.log_evidence for one in fits.values()]))
     trusts = np.array([setting_at(point).trust for point in fits])
     weights = np.tensordot(shares, [one.weights for one in fits.values()], axes=1)
-    held_out = np.tensordot(shares, [one.held_out for one in fits.values()], axes=1)
+    by_fold = np.tensordot(shares, [one.subset_weights for one in fits.values()], axes=1)
+    left_out = np.tensordot(shares, [one.left_out for one in fits.values()], axes=1)
     uncertainty = shares @ [one.uncertainty for one in fits.values()]
     # Averaging probabilities over the posterior is close to shrinking the points. Where the labels separate
     # cleanly, Laplace's variance is far too large and its mode too small, so the shrinking is bounded.
     caution = 1.0 if targets.is_regression else 1 / np.sqrt(1 + np.pi / 4 * uncertainty / (1 + uncertainty))
     from_prior = caution * unit * (shares @ trusts) * design.prior_strengths
-    points = caution * (design.mixtures @ weights[:-1]) + from_prior
-    return Head(caution * weights[-1], points, from_prior, caution * held_out, float(shares @ (trusts > 0)))
+    linear, *others = (
+        Linear(caution * some[-1], caution * (design.mixtures @ some[:-1]) + from_prior)
+        for some in (weights, *by_fold)
+    )
+    return Head(linear, others, from_prior, caution * left_out, float(shares @ (trusts > 0)))
 
 
 def _explore(

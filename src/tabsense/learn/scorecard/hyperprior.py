@@ -52,7 +52,7 @@ def hyperprior_for(prior: Prior, design: Design, n_labelled: int, is_regression:
 
 
 def _questioned(prior: Prior, n_labelled: int) -> Hyperprior:
-    """Bold while the labels know little. By 64 labels there is less to gain from the prior than to lose."""
+    """Trust the embedded model most at 4 labels and least from 64, where its errors outweigh its help."""
     boldness = np.interp(np.log2(max(n_labelled, 1)), [2, 6], [1, 0]) * (1 + 2 * prior.described_share) / 3
 
     def between(wary: float, bold: float) -> float:
@@ -72,7 +72,7 @@ def grid(hyperprior: Hyperprior, is_regression: bool) -> tuple[list[list[float]]
 
 def log_hyperprior(hyperprior: Hyperprior, setting: Hyperparameters, is_regression: bool) -> float:
     usual = (hyperprior if setting.trust else NO_PRIOR).usual_scale
-    usual *= 2.5 if is_regression else 1  # columns usually say much more of an amount than of a class
+    usual *= 2.5 if is_regression else 1  # columns usually explain more of an amount than of a class
     # Student's t on the logarithm: its heavy tails let many labels choose any scale.
     surprise = 3 * np.log1p((np.log(setting.scale / usual) / 1.1) ** 2 / 5) + 0.3 * abs(
         np.log(2 * setting.noise)

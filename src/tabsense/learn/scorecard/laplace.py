@@ -1,5 +1,6 @@
 """A linear model with a standard normal prior on its weights, by Laplace's approximation."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,19 +17,28 @@ _TOLERANCE = 1e-4  # in nats
 class Posterior:
     weights: NDArray  # features by outputs
     log_evidence: float
-    held_out: NDArray  # each row's points, had it been left out of the fit
+    left_out: NDArray  # each row's points, had it been left out of the fit
     uncertainty: float  # the variance of an unseen row's points
+    subset_weights: NDArray  # subsets by features by outputs: the weights, had only those rows been fitted
 
 
-def fit_posterior(features: NDArray, offset: NDArray, targets: Targets) -> Posterior:
-    """The points are ``offset + features @ weights``."""
+def fit_posterior(
+    features: NDArray, offset: NDArray, targets: Targets, subsets: Sequence[NDArray] = ()
+) -> Posterior:
+    """The points are ``offset + features @ weights``.
+
+    Fits without some rows are one Newton step from the full fit, which is exact for numbers.
+    """
     n_rows, n_features = features.shape
     if n_features > n_rows:
         # The weights lie in the span of the rows, so the work is cubic in the labels and not the columns.
         squares, directions = eigh(features @ features.T, check_finite=False, driver="evd")
         lengths = np.sqrt(squares.clip(1e-10))
-        small = fit_posterior(directions * lengths, offset, targets)
-        return replace(small, weights=features.T @ (directions / lengths @ small.weights))
+        small = fit_posterior(directions * lengths, offset, targets, subsets)
+        weights, subset_weights = (
+            features.T @ (directions / lengths @ some) for some in (small.weights, small.subset_weights)
+        )
+        return replace(small, weights=weights, subset_weights=subset_weights)
 
     weights, points = np.zeros((n_features, targets.n_outputs)), offset
     loss = targets.row_losses(points).sum()
@@ -36,8 +46,7 @@ def fit_posterior(features: NDArray, offset: NDArray, targets: Targets) -> Poste
         expected = targets.expected(points)
         slopes, curvatures = targets.slopes(expected), targets.curvatures(expected)
         if n_steps == 0 or not targets.is_regression:
-            scaled = features * np.sqrt(curvatures)[:, None]
-            root = cholesky(scaled.T @ scaled + np.eye(n_features), lower=True, check_finite=False)
+            root = _curvature_root(features, curvatures)
         gradient = features.T @ slopes + weights
         step = _newton_step(features, targets, expected, gradient, root)
         if np.vdot(gradient, step) < _TOLERANCE:
@@ -52,12 +61,25 @@ def fit_posterior(features: NDArray, offset: NDArray, targets: Targets) -> Poste
     variances = (solve_triangular(root, features.T, lower=True, check_finite=False) ** 2).sum(axis=0)
     influence = variances / (1 - variances * curvatures).clip(1e-9)
     log_evidence = -loss - targets.n_free * np.log(root.diagonal()).sum()
+    subset_weights = np.empty((len(subsets), *weights.shape))
+    for position, rows in enumerate(subsets):
+        some = features[rows]
+        gradient, root = some.T @ slopes[rows] + weights, _curvature_root(some, curvatures[rows])
+        subset_weights[position] = weights - _newton_step(
+            some, targets.take(rows), expected[rows], gradient, root
+        )
     return Posterior(
         weights,
         float(log_evidence),
         points + influence[:, None] * slopes,
         float(influence.sum() / max(n_rows, 1)),
+        subset_weights,
     )
+
+
+def _curvature_root(features: NDArray, curvatures: NDArray) -> NDArray:
+    scaled = features * np.sqrt(curvatures)[:, None]
+    return cholesky(scaled.T @ scaled + np.eye(features.shape[1]), lower=True, check_finite=False)
 
 
 def _newton_step(

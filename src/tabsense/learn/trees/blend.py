@@ -1,140 +1,86 @@
-"""A small portfolio of LightGBM settings, blended with the scorecard as far as held-out rows support."""
+"""Blend boosted trees with the scorecard, as far as held-out rows support."""
 
-import sys
-import time
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from threading import Event
+from typing import Self
 
-import lightgbm
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 
-from tabsense.learn.splits import Fold, Splits
-from tabsense.learn.targets import Targets
-from tabsense.learn.trees.boosters import as_matrix, trees_of
-from tabsense.learn.trees.portfolio import Member, expected_tree_share, objective, portfolio
+from tabsense.learn.options import FitOptions
+from tabsense.learn.scorecard.fit import FittedScorecard
+from tabsense.learn.splits import Fold
+from tabsense.learn.targets import Targets, Unseen
+from tabsense.learn.training_set import TrainingSet
+from tabsense.learn.trees.portfolio import expected_tree_share
 from tabsense.model.parts import Tree
-from tabsense.table.columns import Table
+from tabsense.threads import in_new_thread
 
-_PATIENCE = 2.5  # rounds without a gain, times the learning rate
-_REFIT_ROUNDS = 1.25  # more rows bear more rounds
-_MOST_HELD_OUT = 20_000
 _LEAST_SHARE = 0.08  # a member with less is not worth its trees
 _LEAST_SCORECARD = 0.01  # so that even a model of trees has rules to show
 _SHARE_SPREAD = 0.25  # how far the held-out rows are expected to move a share
+_CLEAR_LOSS = 2.0  # standard errors
 
 
 @dataclass(frozen=True)
 class Blend:
-    """A row's points are ``scorecard_weight * scorecard + base + trees``."""
+    """A row's points are ``base + head_weight * head + level_weight * level effects + trees``."""
 
-    scorecard_weight: float
     base: NDArray
-    boosters: list[tuple[lightgbm.Booster, int, float]]  # with its rounds and its weight
-    tree_share: float
     held_rows: NDArray
     held_points: NDArray
+    head_weight: float = 1.0
+    level_weight: float = 1.0
+    trees: tuple[Tree, ...] = ()
+    tree_share: float = 0.0
 
-    def trees(self, scale: float, decimals: int) -> tuple[Tree, ...]:
-        first_output = int(len(self.base) == 2)
-        return tuple(
-            tree
-            for booster, n_rounds, weight in self.boosters
-            for tree in trees_of(booster, n_rounds, weight * scale, decimals, first_output)
-        )
+    @classmethod
+    def without_trees(cls, scorecard: FittedScorecard, held_rows: NDArray) -> Self:
+        points = (scorecard.head_points.held_out + scorecard.level_points.held_out)[held_rows]
+        return cls(np.zeros(points.shape[1]), held_rows, points)
 
 
-def fit_trees(
-    table: Table,
-    rows: NDArray,
+def blend_trees(
+    training: TrainingSet,
     targets: Targets,
-    splits: Splits,
-    scorecard: NDArray,
-    *,
+    folds: Sequence[Fold],
+    scorecard: FittedScorecard,
+    options: FitOptions,
     deadline: float,
-    max_leaves: int,
-    n_threads: int,
-    seed: int,
+    unit: float,
+    decimals: int,
 ) -> Blend:
-    """``scorecard`` holds the points of ``rows``, each from a scorecard that had not seen the row."""
-    if sys.platform == "darwin" and "torch" in sys.modules:
-        n_threads = 1  # there each brings its own OpenMP, and two at work in one process can crash it
-    matrix = as_matrix(table, rows)
-    folds = _folds(splits, targets.n_rows, seed)
-    held_rows = np.concatenate([held for _, held in folds])
-    is_refitted = len(held_rows) > targets.n_rows / 10
-    level = _mean_points(targets)
-    on_levels = [position for position, column in enumerate(table.columns.values()) if column.has_levels]
-    common = objective(0 if targets.is_regression else targets.n_outputs)
-    common |= {"num_threads": n_threads, "seed": seed, "verbosity": -1}
-    common |= {"deterministic": True, "force_col_wise": True}
+    """The trees' points come multiplied by ``unit`` and rounded to ``decimals``."""
+    from tabsense.learn.trees.grower import Grower  # importing LightGBM takes longer than a few-shot fit
 
-    def dataset(member: Member) -> lightgbm.Dataset:
-        start = scorecard if member.corrects_scorecard else np.tile(level, (targets.n_rows, 1))
-        start = start[:, 1] - start[:, 0] if targets.n_outputs == 2 else start.squeeze()
-        return lightgbm.Dataset(
-            matrix, targets.labels, weight=targets.weights, init_score=start, categorical_feature=on_levels
-        )
+    alone = Blend.without_trees(scorecard, np.concatenate([test for _, test in folds]))
+    held, mean = targets.take(alone.held_rows), _mean_points(targets)
+    head, levels = scorecard.head_points, scorecard.level_points
+    # Trees cannot learn thousands of levels, so every member starts from those effects.
+    from_mean = Unseen(mean + levels.left_out, mean + levels.held_out)
+    from_scorecard = Unseen(head.left_out + levels.left_out, head.held_out + levels.held_out)
 
-    n_trees_a_round = targets.n_outputs if targets.n_outputs > 2 else 1
-    members = portfolio(targets.n_rows, len(table.columns), n_trees_a_round, max_leaves)
-    tried: list[tuple[Member, lightgbm.CVBooster, int]] = []
-    candidates = [scorecard[held_rows]]
-    refit_cost = targets.n_rows / sum(len(fit) for fit, _ in folds) * _REFIT_ROUNDS * is_refitted
-    reserved = 0.0  # seconds set aside for refitting the members tried so far
-    for position, member in enumerate(members):
-        started = time.monotonic()
-        if started + reserved >= deadline:
-            break
-        allowance = (deadline - started - reserved) / (1 + refit_cost) / min(len(members) - position, 2)
-        callbacks: list[Any] = [
-            lightgbm.early_stopping(round(_PATIENCE / member.rate), verbose=False),
-            _stop_at(started + allowance),
-        ]
-        settings = common | member.parameters
-        trial = lightgbm.cv(
-            settings, dataset(member), member.n_rounds, folds, return_cvbooster=True, callbacks=callbacks
-        )
-        fitted: Any = trial.pop("cvbooster")
-        n_rounds = len(next(iter(trial.values())))  # type: ignore[arg-type]
-        raw = [
-            booster.predict(matrix[held], num_iteration=n_rounds, raw_score=True, num_threads=n_threads)
-            for booster, (_, held) in zip(fitted.boosters, folds, strict=True)
-        ]
-        start = scorecard[held_rows] if member.corrects_scorecard else level
-        candidates.append(start + _as_points(np.concatenate(raw), targets))
-        for booster in fitted.boosters:
-            booster.free_dataset()
-        tried.append((member, fitted, n_rounds))
-        reserved += (time.monotonic() - started) * refit_cost
+    def blend(is_cancelled: Event) -> Blend:
+        grower = Grower(training, targets, folds, from_mean, from_scorecard, options, is_cancelled)
+        trials = grower.try_portfolio(deadline)
+        centred = np.array([alone.held_points, *(trial.held_points for trial in trials)]) - mean
+        weights = _blend_weights(centred, mean, held, expected_tree_share(targets.n_rows))
+        held_points = mean + np.tensordot(weights, centred, axes=1)
+        if _is_clearly_worse(held_points, alone.held_points, held):
+            return alone
+        trees: list[Tree] = []
+        head_weight = float(weights[0])
+        for trial, weight in zip(trials, weights[1:].tolist(), strict=True):
+            if weight:
+                trees += grower.final_trees(trial, weight * unit, decimals)
+                head_weight += weight * trial.member.corrects_scorecard
+        total = float(weights.sum())
+        base, tree_share = mean * (1 - head_weight), float(weights[1:].sum()) / total
+        return Blend(base, alone.held_rows, held_points, head_weight, total, tuple(trees), tree_share)
 
-    centred = np.array(candidates) - level
-    weights = _blend_weights(centred, level, targets.take(held_rows), expected_tree_share(targets.n_rows))
-    boosters, scorecard_weight = [], weights[0]
-    for (member, fitted, n_rounds), weight in zip(tried, weights[1:].tolist(), strict=True):
-        if not weight:
-            continue
-        if is_refitted:
-            n_rounds = min(round(n_rounds * _REFIT_ROUNDS), member.n_rounds)
-            boosters.append(
-                (lightgbm.train(common | member.parameters, dataset(member), n_rounds), n_rounds, weight)
-            )
-        else:
-            boosters.append((fitted.boosters[0], n_rounds, weight))
-        scorecard_weight += weight * member.corrects_scorecard
-    held_points = level + np.tensordot(weights, centred, axes=1)
-    share = float(weights[1:].sum() / (weights.sum() or 1))
-    return Blend(
-        float(scorecard_weight), level * (1 - scorecard_weight), boosters, share, held_rows, held_points
-    )
-
-
-def _folds(splits: Splits, n_rows: int, seed: int) -> list[Fold]:
-    """All four folds of a small table, and a single one of a large table."""
-    n_folds = 4 if n_rows <= 4000 else max(5, n_rows // _MOST_HELD_OUT)
-    return splits.folds(n_folds, seed)[: max(1, round(2000 * n_folds / n_rows))]
+    return in_new_thread(blend)
 
 
 def _mean_points(targets: Targets) -> NDArray:
@@ -142,29 +88,25 @@ def _mean_points(targets: Targets) -> NDArray:
     return mean if targets.is_regression else np.log(mean + 0.5 / targets.n_rows)
 
 
-def _as_points(raw: NDArray, targets: Targets) -> NDArray:
-    return np.column_stack([np.zeros(len(raw)), raw]) if targets.n_outputs == 2 else raw.reshape(len(raw), -1)
+def _is_clearly_worse(points: NDArray, other: NDArray, targets: Targets) -> bool:
+    """By the loss or by the wrong classes, since a blend can lower the loss by mere confidence."""
+    excesses = [targets.row_losses(points) - targets.row_losses(other)]
+    if not targets.is_regression:
+        is_right, was_right = (some.argmax(axis=1) == targets.labels for some in (points, other))
+        excesses.append(targets.weights * was_right - targets.weights * is_right)
+    return any(excess.sum() > _CLEAR_LOSS * np.sqrt(excess @ excess) for excess in excesses)
 
 
-def _stop_at(moment: float) -> Callable[[Any], None]:
-    def stop(state: Any) -> None:
-        if time.monotonic() > moment:
-            raise lightgbm.callback.EarlyStopException(state.iteration, state.evaluation_result_list)
-
-    stop.order = 40  # type: ignore[attr-defined]  # after LightGBM's own early stopping
-    return stop
-
-
-def _blend_weights(candidates: NDArray, level: NDArray, targets: Targets, tree_share: float) -> NDArray:
+def _blend_weights(candidates: NDArray, mean: NDArray, targets: Targets, tree_share: float) -> NDArray:
     """Non-negative weights, pulled towards what is usual for this many labels. The scorecard's is first."""
     n_members = len(candidates) - 1
     usual = np.r_[1 - tree_share, np.full(n_members, tree_share / n_members)] if n_members else np.ones(1)
     if targets.is_regression:
-        least = min(np.mean((level + candidate - targets.values) ** 2) for candidate in candidates)
+        least = min(np.mean((mean + candidate - targets.values) ** 2) for candidate in candidates)
         targets = Targets(targets.values, targets.weights, noise=max(least, 1e-9))
 
     def loss(weights: NDArray) -> tuple[float, NDArray]:
-        points = level + np.tensordot(weights, candidates, axes=1)
+        points = mean + np.tensordot(weights, candidates, axes=1)
         pull = (weights - usual) / _SHARE_SPREAD
         slope = np.tensordot(candidates, targets.slopes(targets.expected(points)), axes=2)
         return targets.row_losses(points).sum() + pull @ pull / 2, slope + pull / _SHARE_SPREAD

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tabsense.errors import SettingError
-from tabsense.model.parts import Model, Response
+from tabsense.model.parts import Model
 from tabsense.model.scoring.forest import Forest, flatten
+from tabsense.model.scoring.intervals import in_units, interval_ends
 from tabsense.model.scoring.lookup import Lookup, collapse
 from tabsense.rules.evaluate import holds, truth_matrix
 from tabsense.rules.syntax import Condition
@@ -22,11 +22,6 @@ _BLOCK_CELLS = 1 << 18
 _LARGEST_EXPONENT = 600  # exp overflows a little above 700
 # Up to this many rows times rules, evaluating the rules one by one beats loading the compiled loop.
 _FEW_TESTS = 5_000_000
-
-
-def in_units(points: NDArray, response: Response) -> NDArray:
-    """A regression's points as the target's values."""
-    return np.exp(points) - response.shift if response.link == "log" else points
 
 
 def most_probable(probabilities: NDArray) -> NDArray:
@@ -79,19 +74,11 @@ class Scorer:
         """A regression's predictions, in one column; with ``coverage``, also the interval's two ends."""
         response = self.model.response
         assert response is not None
-        margins = np.zeros(1)
-        if coverage is not None:
-            if not 0 < coverage < 1:
-                raise SettingError(
-                    f"An interval's coverage lies between 0 and 1, such as 0.9; not {coverage}."
-                )
-            ends = [(1 - coverage) / 2, (1 + coverage) / 2]
-            margins = np.r_[0, np.interp(ends, np.linspace(0, 1, len(response.errors)), response.errors)]
-
-        def finish(points: NDArray, result: NDArray) -> None:
-            result[:] = in_units(points.T + margins, response)
-
-        return self._score(table, len(margins), finish)
+        points = self._score(table, 1, lambda points, result: np.copyto(result, points.T))
+        predictions = in_units(points, response)
+        if coverage is None:
+            return predictions
+        return np.hstack([predictions, interval_ends(points[:, 0], response, table, coverage)])
 
     @cached_property
     def forest(self) -> Forest:

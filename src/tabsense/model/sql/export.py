@@ -71,8 +71,14 @@ def _kept(names: Collection[str]) -> dict[str, str]:
 
 
 def _amount(points: str, response: Response, engine: Engine) -> str:
-    if response.link == "identity":
-        return points
-    power = greatest([points, engine.number(_LEAST_POWER)], engine)
-    power = f"CASE WHEN {points} > {_GREATEST_POWER} THEN {_GREATEST_POWER} ELSE {power} END"
-    return f"EXP({power}) - {engine.number(response.shift)}"
+    amount = points
+    if response.link == "log":
+        power = greatest([points, engine.number(_LEAST_POWER)], engine)
+        power = f"CASE WHEN {points} > {_GREATEST_POWER} THEN {_GREATEST_POWER} ELSE {power} END"
+        amount = f"EXP({power}) - {engine.number(response.shift)}"
+    limits = [
+        f"WHEN {amount} {comparator} {engine.number(bound)} THEN {engine.number(bound)}"
+        for comparator, bound in (("<", response.lowest), (">", response.highest))
+        if bound is not None
+    ]
+    return f"CASE {' '.join(limits)} ELSE {amount} END" if limits else amount

@@ -1,0 +1,1 @@
+"""What only a regression needs: its scale, its bounds and its prediction intervals."""

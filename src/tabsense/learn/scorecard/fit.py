@@ -1,0 +1,105 @@
+"""Fit the scorecard: the head first, then the effects of columns with many levels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
+
+from tabsense.learn.scorecard.head import Head, Linear, fit_head
+from tabsense.learn.scorecard.levels import MANY_LEVELS, LevelEffects
+from tabsense.learn.splits import Fold, Splits
+from tabsense.learn.targets import Targets, Unseen
+from tabsense.learn.training_set import TrainingSet
+from tabsense.rules.syntax import InSet
+
+_BLOCK_ROWS = 20_000
+_FEWEST_FOR_LEVELS = 100
+_N_LEVEL_FOLDS = 5
+_THREADS = ThreadpoolController()
+
+
+@dataclass(frozen=True)
+class FittedScorecard:
+    head: Head
+    level_rules: list[tuple[InSet, NDArray]]  # each with its points
+    head_points: Unseen
+    level_points: Unseen
+
+
+def fit_scorecard(
+    training: TrainingSet, targets: Targets, folds: Sequence[Fold], has_trees: bool
+) -> FittedScorecard:
+    """The points are held out by ``folds``, unless the splits are random: then any rows left out will do."""
+    folds = [] if training.splits.are_random else folds
+    head = _fit_head(training, targets, folds, has_trees)
+    rest = _points(training, head.linear, np.arange(len(head.left_out), targets.n_rows))
+    left_out = np.vstack([head.left_out, rest])
+    held_out = left_out.copy()
+    for (_, test), linear in zip(folds, head.by_fold, strict=True):
+        held_out[test] = _points(training, linear, test)
+    head_points = Unseen(left_out, held_out)
+    level_rules, level_points = _fit_levels(training, targets, folds, head_points)
+    return FittedScorecard(head, level_rules, head_points, level_points)
+
+
+def _fit_head(training: TrainingSet, targets: Targets, folds: Sequence[Fold], has_trees: bool) -> Head:
+    """Fit on as many labelled rows as the cost allows; fewer when trees will do the fine work."""
+    n_features = training.design.mixtures.shape[1] + 1
+    work = 5e8 if has_trees else 2e10  # rows times features squared
+    n_rows = max(
+        1000, min(int(work / n_features / (n_features + 50 * targets.n_free)), 30_000_000 // n_features)
+    )
+    truth = training.design.centred_truth(training.table.take(training.rows[:n_rows]))
+    folds = [Fold(train[train < n_rows], test[test < n_rows]) for train, test in folds]
+    is_tied = _is_tied(training.splits.take(np.arange(len(truth))), len(truth))
+    # On matrices this small, BLAS threads spend more time waiting for each other than they save.
+    with _THREADS.limit(limits=1, user_api="blas"):
+        return fit_head(
+            training.design, truth, targets.take(slice(n_rows)), training.hyperprior, folds, is_tied
+        )
+
+
+def _is_tied(splits: Splits, n_rows: int) -> NDArray:
+    """Whether leaving the row out alone is an unfair test, since its group or its future stays in."""
+    if splits.times is not None or splits.groups is None:
+        return np.full(n_rows, splits.times is not None)
+    _, positions, counts = np.unique(splits.groups, return_inverse=True, return_counts=True)
+    return counts[positions] > 1
+
+
+def _points(training: TrainingSet, linear: Linear, labelled: NDArray) -> NDArray:
+    points = np.empty((len(labelled), len(linear.base)))
+    for start in range(0, len(labelled), _BLOCK_ROWS):
+        block = training.table.take(training.rows[labelled[start : start + _BLOCK_ROWS]])
+        points[start : start + _BLOCK_ROWS] = training.design.centred_truth(block) @ linear.points
+    return points + linear.base
+
+
+def _fit_levels(
+    training: TrainingSet, targets: Targets, folds: Sequence[Fold], head: Unseen
+) -> tuple[list[tuple[InSet, NDArray]], Unseen]:
+    """Each column in turn, the coarsest first, explains what the head and the earlier columns have left."""
+    rules: list[tuple[InSet, NDArray]] = []
+    found = Unseen(np.zeros_like(head.left_out), np.zeros_like(head.left_out))
+    columns = [column for column in training.table.columns.values() if len(column.levels) > MANY_LEVELS]
+    if not columns or targets.n_rows < _FEWEST_FOR_LEVELS:
+        return rules, found
+    everyone = np.arange(targets.n_rows)
+    is_dealt = everyone % _N_LEVEL_FOLDS == np.arange(_N_LEVEL_FOLDS)[:, None]  # the rows are shuffled
+    random_folds = [Fold(everyone[~is_test], everyone[is_test]) for is_test in is_dealt]
+    judges = folds or random_folds
+    dealt, judged = (np.concatenate([test for _, test in some]) for some in (random_folds, judges))
+
+    for column in sorted(columns, key=lambda column: len(column.levels)):
+        levels = LevelEffects(column, training.table.values[column.name][training.rows], targets)
+        offset, held_offset = head.left_out + found.left_out, head.held_out + found.held_out
+        penalty = levels.choose_penalty(offset, judges, held_offset[judged])
+        if penalty is None:
+            continue
+        found.left_out[dealt] += levels.held_out(offset, penalty, random_folds)
+        found.held_out[judged] += levels.held_out(offset, penalty, judges)
+        error = float(np.median(np.abs(targets.values - head.left_out - found.left_out))) * 1.5
+        rules += levels.as_rules(levels.fit(offset, penalty, everyone), error)
+    return rules, found

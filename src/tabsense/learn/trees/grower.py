@@ -1,0 +1,146 @@
+"""Grow the portfolio's members with LightGBM: first in the folds, then on all rows."""
+
+import sys
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError
+from threading import Event
+from typing import Any, NamedTuple
+
+import lightgbm
+import numpy as np
+from numpy.typing import NDArray
+
+from tabsense.learn.options import FitOptions
+from tabsense.learn.splits import Fold
+from tabsense.learn.targets import Targets, Unseen
+from tabsense.learn.training_set import TrainingSet
+from tabsense.learn.trees.boosters import as_matrix, trees_of
+from tabsense.learn.trees.portfolio import Member, objective, portfolio
+from tabsense.model.parts import Tree
+
+_PATIENCE = 2.5  # rounds without a gain, times the learning rate
+_REFIT_ROUNDS = 1.25  # the refit has more rows, so it overfits later
+
+
+class Trial(NamedTuple):
+    member: Member
+    n_rounds: int
+    booster: lightgbm.Booster  # the first fold's
+    held_points: NDArray  # for the folds' test rows, in order
+
+
+class Grower:
+    """A member's trees add to ``from_scorecard`` if it corrects the scorecard, and else to ``from_mean``."""
+
+    def __init__(
+        self,
+        training: TrainingSet,
+        targets: Targets,
+        folds: Sequence[Fold],
+        from_mean: Unseen,
+        from_scorecard: Unseen,
+        options: FitOptions,
+        is_cancelled: Event,
+    ) -> None:
+        self._targets, self._folds, self._is_cancelled = targets, folds, is_cancelled
+        self._starts = {False: from_mean, True: from_scorecard}
+        self._matrix = as_matrix(training.table, training.rows)
+        columns = training.table.columns.values()
+        self._on_levels = [position for position, column in enumerate(columns) if column.has_levels]
+        n_trees_a_round = targets.n_outputs if targets.n_outputs > 2 else 1
+        self._members = portfolio(targets.n_rows, len(columns), n_trees_a_round, options.max_leaves)
+        # A fold's trees will do if they saw nearly every row, unless the rows they missed are the latest.
+        self._refits = len(folds[0].train) < 0.9 * targets.n_rows or training.splits.times is not None
+        # On macOS torch brings its own OpenMP, and two at work in one process can crash it.
+        self._n_threads = 1 if sys.platform == "darwin" and "torch" in sys.modules else options.n_threads
+        self._settings = objective(0 if targets.is_regression else targets.n_outputs) | {
+            "num_threads": self._n_threads,
+            "seed": options.seed,
+            "verbosity": -1,
+            "deterministic": True,
+            "force_col_wise": True,
+        }
+
+    def try_portfolio(self, deadline: float) -> list[Trial]:
+        """Try the members in order, and leave time before ``deadline`` to refit them."""
+        n_fitted = sum(len(train) for train, _ in self._folds)
+        refit_cost = self._targets.n_rows / n_fitted * _REFIT_ROUNDS * self._refits
+        trials: list[Trial] = []
+        for member in self._members:
+            started = time.monotonic()
+            if started >= deadline:
+                break
+            allowance = (deadline - started) / (1 + refit_cost) / min(len(self._members) - len(trials), 2)
+            trials.append(self._try(member, started + allowance))
+            deadline -= (time.monotonic() - started) * refit_cost
+        return trials
+
+    def final_trees(self, trial: Trial, scale: float, decimals: int) -> list[Tree]:
+        member, n_rounds, booster, _ = trial
+        if self._refits:
+            n_rounds = min(round(n_rounds * _REFIT_ROUNDS), member.n_rounds)
+            settings, callbacks = self._settings | member.parameters, [self._stop_at(np.inf)]
+            booster = lightgbm.train(settings, self._dataset(member), n_rounds, callbacks=callbacks)
+        return trees_of(booster, n_rounds, scale, decimals, int(self._targets.n_outputs == 2))
+
+    def _try(self, member: Member, deadline: float) -> Trial:
+        start = self._starts[member.corrects_scorecard].held_out
+        tests = (np.sort(test) for _, test in self._folds)  # LightGBM sorts each fold's rows
+
+        def start_held_out(train: lightgbm.Dataset, test: lightgbm.Dataset, settings: dict) -> tuple:
+            return train, test.construct().set_init_score(self._as_scores(start[next(tests)])), settings
+
+        result = lightgbm.cv(
+            self._settings | member.parameters,
+            self._dataset(member),
+            member.n_rounds,
+            self._folds,
+            fpreproc=start_held_out,
+            return_cvbooster=True,
+            callbacks=[
+                lightgbm.early_stopping(round(_PATIENCE / member.rate), verbose=False),
+                self._stop_at(deadline),
+            ],
+        )
+        fitted: Any = result.pop("cvbooster")
+        n_rounds = len(next(iter(result.values())))  # type: ignore[arg-type]
+        points = []
+        for booster, (_, test) in zip(fitted.boosters, self._folds, strict=True):
+            scores = booster.predict(
+                self._matrix[test], num_iteration=n_rounds, raw_score=True, num_threads=self._n_threads
+            )
+            points.append(start[test] + self._as_points(scores))
+            booster.free_dataset()
+        return Trial(member, n_rounds, fitted.boosters[0], np.vstack(points))
+
+    def _dataset(self, member: Member) -> lightgbm.Dataset:
+        return lightgbm.Dataset(
+            self._matrix,
+            self._targets.labels,
+            weight=self._targets.weights,
+            init_score=self._as_scores(self._starts[member.corrects_scorecard].left_out),
+            categorical_feature=self._on_levels,
+            params=self._settings | member.parameters,
+        )
+
+    def _as_scores(self, points: NDArray) -> NDArray:
+        """LightGBM has one score for two classes: the second's lead."""
+        if self._targets.n_outputs == 2:
+            return points[:, 1] - points[:, 0]
+        return points[:, 0] if self._targets.is_regression else points
+
+    def _as_points(self, scores: NDArray) -> NDArray:
+        if self._targets.n_outputs == 2:
+            return np.column_stack([np.zeros(len(scores)), scores])
+        return scores.reshape(len(scores), -1)
+
+    def _stop_at(self, deadline: float) -> Callable[[Any], None]:
+        def stop(state: Any) -> None:
+            if self._is_cancelled.is_set():
+                raise CancelledError
+            if time.monotonic() > deadline:
+                raise lightgbm.callback.EarlyStopException(state.iteration, state.evaluation_result_list)
+
+        stop.order = 40  # type: ignore[attr-defined]  # after LightGBM's own early stopping
+        return stop

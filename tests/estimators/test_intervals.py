@@ -1,0 +1,117 @@
+import msgspec
+import numpy as np
+import pandas as pd
+import pytest
+
+from tabsense import TabSenseRegressor
+from tabsense.learn.amounts.bounds import natural_bounds
+from tabsense.model.checks import check_model
+from tabsense.model.parts import LocalErrors, NewLevels, Trend, Width
+from tabsense.model.store import load_model
+
+pytestmark = pytest.mark.filterwarnings("ignore::tabsense.TabSenseWarning")
+
+X = pd.DataFrame(np.random.default_rng(1).normal(size=(4000, 4)), columns=list("abcd"))
+NOISE = np.random.default_rng(2).normal(size=4000)
+IS_NEW = X.index >= 1000
+
+
+def covered(model, table, truth):
+    low, high = model.predict_interval(table).T
+    return np.asarray((low <= truth) & (truth <= high))
+
+
+def widths(model, table):
+    return np.diff(model.predict_interval(table))[:, 0]
+
+
+def test_intervals_follow_the_size_of_a_count_and_stop_at_zero():
+    random = np.random.default_rng(0)
+    y = random.poisson(np.exp(X["a"] + 0.5)) * random.binomial(1, 0.6, 4000)
+    model = TabSenseRegressor().fit(X[:1000], y[:1000])
+    assert covered(model, X, y)[IS_NEW & (X["a"] > 1.28)].mean() > 0.8
+    assert model.predict_interval(X).min() == 0
+
+
+def test_intervals_are_wider_where_a_column_says_that_errors_are_larger():
+    y = X["a"] + NOISE * np.where(X["b"] > 0, 1, 0.2)
+    model = TabSenseRegressor().fit(X[:1000], y[:1000])
+    for side in (X["b"] > 0.6, X["b"] < -0.6):
+        assert 0.84 < covered(model, X, y)[IS_NEW & side].mean() < 0.96
+    assert [width.column for width in model.model_.response.widths if width.column] == ["b"]
+
+
+def test_intervals_widen_outside_the_labelled_range(tmp_path):
+    y, is_labelled = 100 + 30 * X["a"] + 3 * NOISE, X["a"].rank() <= 200
+    model = TabSenseRegressor().fit(X, y.where(is_labelled))
+    assert covered(model, X, y)[~is_labelled].mean() > 0.9
+    assert widths(model, X[is_labelled]).mean() < 15
+    model.save(tmp_path / "model.json")
+    assert load_model(tmp_path / "model.json").response == model.model_.response
+
+
+def test_a_level_without_labels_gets_a_wider_interval():
+    table = X.assign(shop=np.array(list("pqrst"))[X.index % 5])
+    y = X.index % 5 * 3 + NOISE
+    model = TabSenseRegressor(entity=False).fit(
+        table, np.where((X.index < 80) & (table["shop"] != "t"), y, np.nan)
+    )
+    by_shop = pd.Series(widths(model, table)).groupby(table["shop"]).mean()
+    assert by_shop["t"] > 2 * by_shop["q"]
+
+
+def test_ratings_stay_on_their_scale_in_python_and_in_sql():
+    duckdb = pytest.importorskip("duckdb")
+    model = TabSenseRegressor().fit(X[:90], (3.5 + 2 * X["a"] + NOISE / 3).round().clip(1, 5)[:90])
+    predicted, ends = model.predict(X), model.predict_interval(X)
+    assert (predicted.min(), predicted.max(), ends.min(), ends.max()) == (1, 5, 1, 5)
+    database = duckdb.connect()
+    database.register("films", X)
+    np.testing.assert_allclose(database.sql(model.to_sql("films")).df()["prediction"], predicted)
+
+
+@pytest.mark.parametrize(
+    ("draw", "bounds"),
+    [
+        (lambda random: random.lognormal(5, 1, 30), (0, None)),
+        (lambda random: random.poisson(1.5, 300), (0, None)),
+        (lambda random: random.normal(0, 1, 30), (None, None)),
+        (lambda random: random.normal(60, 12, 100), (0, None)),
+        (lambda random: random.beta(2, 2, 30), (0, 1)),
+        (lambda random: random.uniform(0, 100, 300), (0, 100)),
+        (lambda random: random.integers(0, 101, 300), (0, 100)),
+        (lambda random: random.integers(2, 6, 20), (1, 5)),
+        (lambda random: random.normal(0, 1, 300).clip(None, 1.2), (None, 1.2)),
+        (lambda random: 10 * random.integers(2, 5, 300), (0, None)),
+    ],
+    ids=["prices", "counts", "signed", "ages", "shares", "percent", "marks", "ratings", "capped", "tariffs"],
+)
+def test_only_the_bounds_that_the_labels_show_are_used(draw, bounds):
+    assert natural_bounds(draw(np.random.default_rng(0)).astype(float), np.full(9, np.nan)) == bounds
+
+
+def test_the_positive_top_of_a_sorted_file_is_no_bound():
+    y = 10 * X["a"] + NOISE
+    model = TabSenseRegressor().fit(X, y.where(X["a"].rank() > 3800))
+    assert covered(model, X, y)[y < 0].mean() > 0.8
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        {"lowest": 2.0, "highest": 1.0},
+        {"widths": (Width((1.0, 0.0), (1.0, 1.0)),)},
+        {"widths": (Width((0.0,), (0.0,)),)},
+        {"widths": (Width((0.0,), (1.0,), "unknown"),)},
+        {"local_errors": (LocalErrors(0, ()),)},
+        {"trends": (Trend("unknown", 0, 1, 1, 1),)},
+        {"new_levels": (NewLevels("a", (0,), 1),)},
+    ],
+)
+def test_a_damaged_response_is_refused(damage):
+    model = TabSenseRegressor().fit(X[:20], NOISE[:20]).model_
+    check_model(model)
+    with pytest.raises(ValueError, match=r"bounds|errors|width|trend|levels"):
+        check_model(
+            msgspec.structs.replace(model, response=msgspec.structs.replace(model.response, **damage))
+        )

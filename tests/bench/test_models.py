@@ -13,6 +13,8 @@ from sklearn.svm import LinearSVC
 from tabsense.bench import MODELS, Limits, Resources, catalogue, from_estimator, make_dataset
 from tabsense.bench.fold import Rows
 from tabsense.bench.models.dropout import pool_dropout
+from tabsense.bench.models.networks import ResNet
+from tabsense.bench.models.training import Shape
 from tabsense.bench.registry import find_model
 from tabsense.bench.runner.execute import execute
 from tabsense.bench.spec import Context
@@ -140,6 +142,13 @@ def test_saint_scores_a_row_the_same_in_any_batch(dataset_of, monkeypatch):
     )
     alone = predict(Rows(fold.test.X.iloc[:1], fold.training.rows))
     np.testing.assert_allclose(alone[0], predict(fold.rows_of(fold.test))[0], atol=1e-5)
+
+
+def test_the_default_resnet_stays_bounded_on_an_outlying_row():
+    torch.manual_seed(0)
+    network = ResNet(Shape(4, [], 1), dict(MODELS["resnet"].defaults) | {"width": 32}).eval()
+    outputs = network(torch.tensor([[1.0] * 4, [1e3] * 4]), torch.empty(2, 0))
+    assert outputs.abs().max() < 5
 
 
 def test_pooled_dropout_drops_its_share_afresh():

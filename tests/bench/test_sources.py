@@ -82,7 +82,7 @@ def test_no_network_is_one_line(monkeypatch):
 
     monkeypatch.setattr("sklearn.datasets._openml.urlopen", refuse)
     monkeypatch.setattr("sklearn.datasets._openml.time.sleep", lambda seconds: None)
-    with pytest.raises(TableError, match=r"Cannot fetch abalone \(id 45042\).*no route"):
+    with pytest.raises(TableError, match=r"Cannot fetch abalone \(id 45033\).*no route"):
         load_tables(["all"], only=["abalone"])
 
 

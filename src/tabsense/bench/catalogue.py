@@ -107,6 +107,7 @@ XGBOOST = ModelSpec(
     cost=0.3,
 )
 
+# The paper's first version lists dropout as searched; its code fixes it at 0.
 MLP = ModelSpec(
     "mlp",
     "network",
@@ -115,7 +116,7 @@ MLP = ModelSpec(
         **_TRAINING,
         "n_layers": 4,
         "width": 256,
-        "dropout": 0.2,
+        "dropout": 0.0,
         "learning_rate": 1e-3,
         "weight_decay": 0.01,
         "embedding_width": 128,
@@ -124,7 +125,6 @@ MLP = ModelSpec(
         **_TRAINING_SPACE,
         "n_layers": integers(1, 8),
         "width": integers(16, 1024),
-        "dropout": _DROPOUT,
         "learning_rate": LogUniform(1e-5, 1e-2),
         "embedding_width": integers(64, 512),
     },
@@ -133,6 +133,8 @@ MLP = ModelSpec(
     cost=5,
 )
 
+# The paper's default is batch normalisation. It leaves an outlying row large, and each ReGLU then squares it,
+# so the loss on unseen rows can explode. Layer normalisation rescales every row.
 RESNET = ModelSpec(
     "resnet",
     "network",
@@ -144,7 +146,7 @@ RESNET = ModelSpec(
         "hidden_factor": 2,
         "hidden_dropout": 0.2,
         "residual_dropout": 0.2,
-        "normalisation": "batch",
+        "normalisation": "layer",
         "learning_rate": 1e-3,
         "weight_decay": 1e-7,
         "embedding_width": 128,

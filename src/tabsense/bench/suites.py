@@ -46,6 +46,7 @@ SUITES: dict[str, dict[str, int]] = {
         "MiamiHousing2016": 44147,
         "superconduct": 44148,
         "yprop_4_1": 45032,
+        "abalone": 45033,
         "delays_zurich_transport": 45034,
     },
     "categorical-regression": {

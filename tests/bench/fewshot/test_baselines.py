@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from scipy.cluster.vq import kmeans2
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.tree import DecisionTreeClassifier
@@ -114,3 +115,28 @@ def test_stunt_makes_tasks_from_a_tiny_table_and_gives_up_on_a_constant_one():
     assert (n_clusters > 1, n_rows, n_inputs) == (True, 3, 2)
     with pytest.raises(TableError, match="too few or too alike"):
         next(stunt.made_up_tasks(np.ones((30, 2)), 10, 15, rng))
+
+
+def test_stunts_loss_is_that_of_plain_distances(monkeypatch):
+    monkeypatch.setattr(stunt, "forward", lambda network, inputs: network(inputs))  # in full precision
+    torch.manual_seed(0)
+    encoder = torch.nn.Sequential(torch.nn.Linear(3, 8), torch.nn.ReLU(), torch.nn.Linear(8, 8))
+    tasks, losses = [3 * torch.randn(n_clusters, 4, 3) for n_clusters in (2, 5)], []
+    for task in map(encoder, tasks):
+        distances = torch.cdist(task[:, 1:].flatten(0, 1), task[:, 0]).square()
+        labels = torch.arange(len(task)).repeat_interleave(3)
+        losses.append(torch.nn.functional.cross_entropy(-distances, labels).item())
+    assert stunt.episode_loss(encoder, tasks).item() == pytest.approx(np.mean(losses), rel=1e-4)
+
+
+def test_stunts_clusters_are_those_of_k_means():
+    X = np.random.default_rng(1).normal(size=(80, 2))
+    start = X[np.random.default_rng(0).permutation(80)[:4]]
+    labels = kmeans2(X, start, 20, minit="matrix")[1]
+    found = stunt._clusters(X, 4, np.random.default_rng(0))
+    assert [rows.tolist() for rows in found] == [np.flatnonzero(labels == one).tolist() for one in range(4)]
+
+
+def test_stunt_stops_when_validation_stops_improving(outcome_of):
+    measures = outcome_of("stunt", width=8, patience=50).measures
+    assert measures["n_steps"] == measures["best_step"] + 50

@@ -46,6 +46,7 @@ BASELINES = (
             "tasks_per_step": 4,
             "learning_rate": 1e-3,
             "n_steps": 10_000,
+            "patience": 500,  # steps without a better validation score; the authors run every step
         },
         requires=("torch",),
     ),

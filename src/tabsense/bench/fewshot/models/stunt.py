@@ -1,14 +1,12 @@
 """STUNT (Nam et al. 2023): meta-learn an embedding on tasks made up from the table's own columns."""
 
-import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 import numpy as np
 import pandas as pd
 import torch
 from numpy.typing import NDArray
-from scipy.cluster.vq import kmeans2
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -71,30 +69,42 @@ def _pretrain(frame: pd.DataFrame, vectors: NDArray, settings: Settings, context
     pseudo_classes = _clusters(held, settings["n_classes"], rng)
     supports = [rng.choice(rows, _CHECK_EPISODES) for rows in pseudo_classes]
 
-    best_accuracy, best_weights = -1.0, copied_weights(encoder)
+    best_accuracy, best_step, best_weights = -1.0, 0, copied_weights(encoder)
     for step in range(1, settings["n_steps"] + 1):
         batch = [torch.as_tensor(task, device=device) for task in islice(tasks, settings["tasks_per_step"])]
-        embedded = forward(encoder, torch.cat(batch)).split([len(task) for task in batch])
         optimiser.zero_grad()
-        torch.stack([_episode_loss(task) for task in embedded]).mean().backward()
+        episode_loss(encoder, batch).backward()
         optimiser.step()
         if context.out_of_time() or step % _CHECK_EVERY == 0 or step == settings["n_steps"]:
             with torch.no_grad():
                 checked = forward(encoder, torch.as_tensor(held, device=device))
             if (accuracy := _one_shot_accuracy(checked, pseudo_classes, supports)) > best_accuracy:
-                best_accuracy, best_weights = accuracy, copied_weights(encoder)
-                context.measures["best_step"] = step
-        if context.cut_short:
-            break
+                best_accuracy, best_step, best_weights = accuracy, step, copied_weights(encoder)
+            if context.cut_short or step - best_step >= settings["patience"]:
+                break
     encoder.load_state_dict(best_weights)
+    context.measures |= {"n_steps": step, "best_step": best_step}
     return encoder
 
 
-def _episode_loss(embedded: Tensor) -> Tensor:
-    """Each cluster's first row is its prototype, and its other rows should lie nearest to that."""
-    prototypes, queries = embedded[:, 0], embedded[:, 1:]
-    labels = torch.arange(len(embedded), device=embedded.device).repeat_interleave(queries.shape[1])
-    return functional.cross_entropy(_closeness(queries.flatten(0, 1), prototypes), labels)
+def episode_loss(encoder: nn.Sequential, tasks: Sequence[Tensor]) -> Tensor:
+    """Each cluster's first row is its prototype, and its other rows should lie nearest to that.
+
+    The last layer is linear, so the few prototypes are taken back through it in place of taking the many
+    queries forward. The loss is the same, for an eighth of that layer's arithmetic.
+    """
+    last, sizes = encoder[-1], [len(task) for task in tasks]
+    rows = torch.cat(list(tasks))
+    prototypes, hidden = last(forward(encoder[:-1], rows[:, 0])), forward(encoder[:-1], rows[:, 1:])
+    directions = 2 * prototypes @ last.weight
+    offsets = 2 * prototypes @ last.bias - prototypes.square().sum(dim=1)
+    losses = []
+    for queries, towards, offset in zip(
+        hidden.split(sizes), directions.split(sizes), offsets.split(sizes), strict=True
+    ):
+        labels = torch.arange(len(queries), device=queries.device).repeat_interleave(queries.shape[1])
+        losses.append(functional.cross_entropy(queries.flatten(0, 1) @ towards.T + offset, labels))
+    return torch.stack(losses).mean()
 
 
 def _one_shot_accuracy(embedded: Tensor, classes: list[NDArray], supports: list[NDArray]) -> float:
@@ -111,8 +121,16 @@ def _closeness(rows: Tensor, prototypes: Tensor) -> Tensor:
 
 
 def _clusters(X: NDArray, k: int, rng: np.random.Generator) -> list[NDArray]:
-    """The rows of each non-empty cluster."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "One of the clusters is empty")
-        labels = kmeans2(X, X[rng.permutation(len(X))[:k]], _K_MEANS_ITERATIONS, minit="matrix")[1]
+    """The rows of each non-empty cluster, by k-means.
+
+    There are four clusterings a step. Library versions spend most of so small a job on checks.
+    """
+    centres, labels = X[rng.permutation(len(X))[:k]], np.empty(0, int)
+    for _ in range(_K_MEANS_ITERATIONS):
+        previous, labels = labels, (np.square(centres).sum(axis=1) - 2 * X @ centres.T).argmin(axis=1)
+        if np.array_equal(labels, previous):
+            break
+        is_member = (labels == np.arange(len(centres))[:, None]).astype(X.dtype)
+        counts = is_member.sum(axis=1, keepdims=True)
+        np.divide(is_member @ X, counts, out=centres, where=counts > 0)
     return [np.flatnonzero(labels == label) for label in np.unique(labels)]

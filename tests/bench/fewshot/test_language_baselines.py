@@ -1,5 +1,7 @@
 """The networks here are tiny and untrained: they check arithmetic and plumbing, never accuracy."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -115,6 +117,20 @@ def test_a_wide_prototype_keeps_the_columns_that_matter():
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(16, 30))).add_prefix("x")
     kept = tablet._most_useful_columns(frame, (frame["x29"] > 0).to_numpy(int), Context())
     assert (len(kept), "x29" in kept) == (20, True)
+
+
+@pytest.mark.parametrize(
+    ("question", "classes", "ending"),
+    [
+        ("Will they leave?", ("no", "yes"), "Will they leave? Yes or no?"),
+        ("Which size?", ("big", "mid", "small"), "Which size? Big, mid or small?"),
+        ("Is it good or very good?", ("good", "very good"), "Is it good or very good?"),
+    ],
+)
+def test_tabllm_uses_the_papers_template(question, classes, ending, churn):
+    task = replace(churn.task, question=question, classes=classes, descriptions={"yrs": "age"})
+    prompts = tabllm.paper_prompts(pd.DataFrame({"yrs": [41.0], "plan": ["Gold"]}), task)
+    assert prompts == [f"The age is 41. The plan is Gold.\n\n{ending}\nAnswer:"]
 
 
 def test_the_t_few_loss_by_hand():

@@ -1,12 +1,14 @@
 """TabLLM (Hegselmann et al. 2023): a T5 model, tuned on rows in words by the T-Few recipe."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
 from typing import Any
 
+import pandas as pd
 import torch
 from numpy.typing import NDArray
 from peft import IA3Config, get_peft_model
@@ -16,6 +18,7 @@ from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 from transformers.optimization import Adafactor, get_linear_schedule_with_warmup
 from transformers.utils import logging as transformers_logging
 
+from tabsense.bench.data import Task
 from tabsense.bench.fewshot.models.sentences import describe_rows, question_of
 from tabsense.bench.fold import Rows, Training
 from tabsense.bench.models.training import start_torch
@@ -66,13 +69,12 @@ class _Backbone:
 def fit(training: Training, settings: Settings, context: Context) -> Predict:
     start_torch(context)
     task, backbone = training.task, _load(settings["backbone"], context.device)
-    answers = backbone.tokens(task.classes)
+    answers = backbone.tokens([_capitalised(label) for label in task.classes])
     if len(answers.input_ids.unique(dim=0)) < len(task.classes):
         raise NotRunError(f"{settings['backbone']} cannot tell the names of the classes apart.")
-    question = f"{question_of(task)} Choose from: {', '.join(task.classes)}. Answer:"
 
     def prompts_of(rows: Rows) -> list[str]:
-        prompts = [f"{row}\n\n{question}" for row in describe_rows(rows.frame, task.descriptions)]
+        prompts = paper_prompts(rows.frame, task)
         if max(map(len, backbone.tokenizer(prompts, verbose=False).input_ids)) > settings["most_tokens"]:
             raise NotRunError(f"A row takes more than {settings['most_tokens']:,} tokens.")
         return prompts
@@ -92,6 +94,20 @@ def fit(training: Training, settings: Settings, context: Context) -> Predict:
         return _per_token(each, answers.attention_mask).softmax(dim=1).cpu().numpy()
 
     return predict
+
+
+def paper_prompts(frame: pd.DataFrame, task: Task) -> list[str]:
+    """The paper's text template: "The age is 41." for each column, the question, then "Yes or no?"."""
+    names = {name: f"The {task.descriptions.get(name) or name}" for name in frame.columns}
+    question = question_of(task)
+    *others, last = sorted(task.classes, key=lambda label: label.casefold() != "yes")
+    if not all(re.search(rf"\b{re.escape(label)}\b", question, re.IGNORECASE) for label in task.classes):
+        question += " " + _capitalised(f"{', '.join(others)} or {last}?")
+    return [f"{row}\n\n{question}\nAnswer:" for row in describe_rows(frame, names)]
+
+
+def _capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def t_few_loss(log_probabilities: Tensor, is_token: Tensor, y: Tensor) -> Tensor:

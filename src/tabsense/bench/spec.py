@@ -17,6 +17,7 @@ from tabsense.bench.fold import Rows, Training
 from tabsense.bench.spaces import Space, sample
 from tabsense.errors import SettingError
 from tabsense.extras import require
+from tabsense.llm.batch import BatchFolder
 from tabsense.llm.spec import parse_spec
 from tabsense.results.records import Family
 
@@ -91,12 +92,16 @@ class ModelSpec:
         if "llm" not in self.defaults:
             return self
         model = self.with_defaults(llm=str(spec))
+        # Edited replies make another model, whose trials must be run again.
+        if spec.kind == "batch":
+            files = BatchFolder(spec.name).replies()
+            answers = [(file.name, digest(file.read_bytes())) for file in files]
+            return replace(model, revision=digest(self.revision, answers))
         if spec.kind != "replies":
             return model
         file = Path(spec.name).expanduser()
         if not file.is_file():
             raise SettingError(f"There is no file {file} to take replies from.")
-        # An edited file is another model, whose trials must be run again.
         return replace(model, revision=digest(self.revision, file.read_bytes()))
 
     def draws(self, n_draws: int, is_regression: bool, seed: int = 0) -> list[Settings]:

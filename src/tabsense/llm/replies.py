@@ -20,15 +20,15 @@ class RepliesFile:
         self.name = f"replies:{path}"
 
     def write(self, requests: Sequence[Request], *, refresh: bool = False) -> list[Reply]:
-        text = re.sub(r"\r\n?", "\n", self._read())
-        parts = re.split(rf"^[ \t]*{DIVIDER}=*[ \t]*$", text, flags=re.MULTILINE)
+        parts = re.split(rf"^[ \t]*{DIVIDER}=*[ \t]*$", read_pasted(self._path), flags=re.MULTILINE)
         replies = [reply_from(part) for part in parts if part.strip()]
         if not replies:
             raise LanguageModelError(f"{self._path} is empty. Paste the model's whole answer into it.")
         return replies
 
-    def _read(self) -> str:
-        try:
-            return read_text(self._path)
-        except OSError as error:
-            raise SettingError(f"Cannot read the replies in {self._path}: {error.strerror}.") from error
+
+def read_pasted(path: Path) -> str:
+    try:
+        return re.sub(r"\r\n?", "\n", read_text(path))
+    except OSError as error:
+        raise SettingError(f"Cannot read the replies in {path}: {error.strerror}.") from error

@@ -10,8 +10,8 @@ from tabsense.llm.writer import Writer
 
 @dataclass(frozen=True)
 class Spec:
-    kind: Literal["local", "openai", "replies", "none"]
-    name: str = ""  # a model's name or folder, or a file's path
+    kind: Literal["local", "openai", "replies", "batch", "none"]
+    name: str = ""  # a model's name, or a path
 
     def __str__(self) -> str:
         return f"{self.kind}:{self.name}" if self.name else self.kind
@@ -24,10 +24,11 @@ def parse_spec(text: str) -> Spec:
             return Spec("none")
         case ["local"]:
             return Spec("local", DEFAULT_MODEL)
-        case [("local" | "openai" | "replies") as kind, name] if name.strip():
+        case [("local" | "openai" | "replies" | "batch") as kind, name] if name.strip():
             return Spec(kind, name.strip())
     raise SettingError(
-        f"`llm=` must be local, local:NAME_OR_FOLDER, openai:MODEL, replies:FILE or none, not {text!r}."
+        "`llm=` must be local, local:NAME_OR_FOLDER, openai:MODEL, replies:FILE, batch:FOLDER or none, "
+        f"not {text!r}."
     )
 
 
@@ -39,6 +40,10 @@ def open_writer(spec: Spec, *, base_url: str | None = None) -> Writer:
             from tabsense.llm.replies import RepliesFile
 
             return RepliesFile(spec.name)
+        case "batch":
+            from tabsense.llm.batch import BatchFolder
+
+            return BatchFolder(spec.name)
         case "openai":
             from tabsense.llm.endpoint.client import Endpoint
 

@@ -17,7 +17,7 @@ class PriorSource:
     @property
     def is_written(self) -> bool:
         """Whether it gives a strong model's or a person's rules, which need no label to check them."""
-        return self.spec.kind in ("openai", "replies")
+        return self.spec.kind in ("openai", "replies", "batch")
 
     def consult(self, table: Table, bands: Mapping[str, Bands], question: Question) -> Prior:
         # Each import waits for its branch, so that scoring never loads the parser or the templates.

@@ -55,6 +55,21 @@ def test_replies_from_a_file_cannot_stand_in_for_a_changed_prompt(run, sources):
             run(study, FROM_FILE)
 
 
+def test_a_study_leaves_its_requests_in_a_folder_and_resumes(run, sources, reply, tmp_path):
+    methods = Methods(["featllm"], f"batch:{tmp_path}", {"featllm": {"n_members": 2}})
+    assert {outcome.status for outcome in run(studies.ablations, methods).values()} == {"not-run"}
+    requests = list(tmp_path.glob("*.request.txt"))
+    assert len(requests) == 7  # the ablation of tuning shares the whole method's requests
+    replies = [request.with_name(request.name.replace("request", "reply")) for request in requests]
+    for file in replies:
+        file.write_text(reply)
+    assert [one.measures["n_members"] for one in run(studies.ablations, methods).values()] == [2, 2, 1, 2, 2]
+
+    key = studies.ablations(sources[0], methods, ONCE)[0].key
+    replies[0].write_text(reply + "- fee < 9")
+    assert studies.ablations(sources[0], methods, ONCE)[0].key != key
+
+
 def test_tuning_drops_the_rule_that_points_the_wrong_way(sources):
     (trial,) = studies.rule_quality(sources[0], FROM_FILE, Schedule([64], [0]))
     measures = execute(trial, Resources()).measures

@@ -140,7 +140,9 @@ def _varied(
 def _featllm(methods: Methods, source: Source) -> ModelSpec:
     (model,) = replace(methods, names=[FEATLLM.name]).models(source.folder)
     if model.defaults["llm"] == "none":
-        raise SettingError("FeatLLM needs a language model. Set `llm=` to local, openai:MODEL or replies.")
+        raise SettingError(
+            "FeatLLM needs a language model. Set `llm=` to local, openai:MODEL, batch:FOLDER or replies."
+        )
     return model
 
 
@@ -157,6 +159,6 @@ def _is_live(model: ModelSpec) -> bool:
 def _live(models: list[ModelSpec]) -> list[ModelSpec]:
     if not all(map(_is_live, models)):
         raise SettingError(
-            "This study changes the prompt, so `llm=` must be local or openai:MODEL, not replies."
+            "This study changes the prompt, so `llm=` must be local, openai:MODEL or batch:FOLDER."
         )
     return models

@@ -16,9 +16,9 @@ from tabsense.prior.sentences import one_line
 
 def fit(training: Training, settings: Settings, context: Context, hints: Sequence[str] = ()) -> Predict:
     spec, classes = parse_spec(settings["llm"]), [one_line(label) for label in training.task.classes]
-    if spec.kind not in ("local", "openai"):
+    if spec.kind in ("replies", "none"):
         raise NotRunError(
-            "It asks a language model about every row, so `llm=` must be local or openai:MODEL."
+            "It asks a language model about every row, so `llm=` must be local, openai:MODEL or batch:FOLDER."
         )
     preamble = _preamble(training, classes, hints, np.random.default_rng(context.seed))
 

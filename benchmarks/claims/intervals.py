@@ -1,6 +1,7 @@
 """Do 90% prediction intervals cover 90% of new rows, at both ends too, and how wide are they?"""
 
 import warnings
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -40,6 +41,7 @@ def run(folders: list[Path], seeds: int) -> dict[str, pd.DataFrame]:
         tables = [read_folder(path, seed) for path in paths for seed in range(seeds)]
         tables = [table for table in tables if table.is_regression]
         shuffled = [row for table in tables if not is_panel(table) for row in random_labels(table)]
+        ordered = [sorted_labels(table) for table in tables if not is_panel(table)]
         panels = [row for table in tables if is_panel(table) for row in panel_labels(table)]
     results = {"90% prediction intervals on simulated tables": means(simulated, ["case", "labels"])}
     if shuffled:
@@ -47,6 +49,7 @@ def run(folders: list[Path], seeds: int) -> dict[str, pd.DataFrame]:
         summary = by_table.mean(numeric_only=True)
         summary["least covered table"] = by_table["covered"].min()["covered"]
         results["90% prediction intervals on real tables"] = summary
+        results["90% prediction intervals from the top of a sorted table"] = means(ordered, ["table"])
     if panels:
         results["90% prediction intervals for new entities and later times"] = means(
             panels, ["table", "scored"]
@@ -109,6 +112,15 @@ def random_labels(table):
         yield {"labels": count, "table": table.path.name} | judge(
             table.X[:n], labels, table.X[test], table.y[test]
         )
+
+
+def sorted_labels(table):
+    """The table is sorted by a column picked at random, up or down, and its first 200 rows are labelled."""
+    X, y = table.X[:N_TEST_ROWS], table.y[:N_TEST_ROWS]
+    random = np.random.default_rng(zlib.crc32(y.to_numpy().tobytes()))
+    column = X[random.choice(X.select_dtypes("number").columns)]
+    is_first = column.rank(method="first", ascending=bool(random.integers(2))) <= 200
+    return {"table": table.path.name} | judge(X, y.where(is_first), X[~is_first], y[~is_first])
 
 
 def panel_labels(table):

@@ -50,6 +50,12 @@ def test_intervals_widen_outside_the_labelled_range(tmp_path):
     assert load_model(tmp_path / "model.json").response == model.model_.response
 
 
+def test_a_trend_can_follow_a_logarithm():
+    table, y = np.exp(X[["a"]]), X["a"] + NOISE / 20
+    model = TabSenseRegressor().fit(table, y.where(X["a"].rank() > 3800))
+    assert covered(model, table, y).mean() > 0.85
+
+
 def test_a_level_without_labels_gets_a_wider_interval():
     table = X.assign(shop=np.array(list("pqrst"))[X.index % 5])
     y = X.index % 5 * 3 + NOISE

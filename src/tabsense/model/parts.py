@@ -79,6 +79,7 @@ class Trend(_Part, frozen=True):
     high: float
     slope: float
     doubt: float  # the slope's standard deviation
+    is_log: bool = False  # whether the units are those of the number's logarithm
 
 
 class NewLevels(_Part, frozen=True):

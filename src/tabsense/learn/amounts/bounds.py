@@ -7,7 +7,7 @@ _FEWEST_FOR_ZERO = 5  # fewer labels are often all positive by chance
 _FEWEST_FOR_SCALES = 10
 _RATING_TOPS = (5, 10)
 _ROUND_TOPS = (1, 5, 7, 10, 100)
-_MANY_VALUES = 20  # with more distinct labels than this, a heap at one end is a cap
+_MANY_VALUES = 20  # with fewer distinct labels, the target is a few grades or tariffs
 _MISSING_LABELS = 3  # how many labels should have been beyond a value, for their absence to show a bound
 _CROSSING_SHARE = 0.1
 
@@ -34,14 +34,14 @@ def natural_bounds(labels: NDArray, continued: NDArray) -> tuple[float | None, f
 
 def _lowest(labels: NDArray) -> float | None:
     least = float(labels.min())
-    if (least == 1 or len(np.unique(labels)) > _MANY_VALUES) and _is_heaped(-labels):
+    if _is_heaped(-labels, is_round=least == 1):
         return least
     return 0.0 if least == 0 or (least > 0 and len(labels) >= _FEWEST_FOR_ZERO) else None
 
 
 def _highest(labels: NDArray) -> float | None:
     most = float(labels.max())
-    if (most in _ROUND_TOPS or len(np.unique(labels)) > _MANY_VALUES) and _is_heaped(labels):
+    if _is_heaped(labels, is_round=most in _ROUND_TOPS):
         return most
     if labels.min() < 0 or len(labels) < _FEWEST_FOR_SCALES:
         return None
@@ -55,10 +55,13 @@ def _highest(labels: NDArray) -> float | None:
     return float(top) if top and has_tail and _is_cut_off(labels, top) else None
 
 
-def _is_heaped(labels: NDArray) -> bool:
+def _is_heaped(labels: NDArray, is_round: bool) -> bool:
     """Whether the largest label is so common that, without a bound, larger ones would have been seen."""
     counts = np.unique(labels, return_counts=True)[1]
     if len(counts) < 2 or counts[-1] < max(5, 0.01 * len(labels)):
+        return False
+    # Any other value must stand out among many, since people's figures heap at several values.
+    if not is_round and (len(counts) <= _MANY_VALUES or counts[-1] < 2 * counts[1:-1].max()):
         return False
     return bool(counts[-1] ** 2 / counts[-2] / 2 >= _MISSING_LABELS)
 

@@ -1,6 +1,7 @@
 """How much less is known of rows that are unlike every labelled row."""
 
 from collections.abc import Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +12,37 @@ from tabsense.table.columns import Table
 
 _MOST_ROWS = 5000
 _MOST_TRENDS = 200
+_LOG_RATIO = 5  # in a column whose values span a smaller ratio, logarithms change little
 _BENDING = 0.25  # how far a slope is expected to change outside the labelled range, as a share of itself
+
+
+class _Number(NamedTuple):
+    """A column's labelled rows, on the scale on which it is straightest."""
+
+    standardised: NDArray  # zero for a blank
+    low: float
+    high: float
+    unit: float  # the labelled rows' standard deviation, or the table's if they do not vary
+    is_log: bool
+
+    @classmethod
+    def of(cls, values: NDArray, sample: NDArray, points: NDArray) -> Self:
+        scales = [cls._on_scale(values, sample, is_log=False)]
+        everywhere = np.r_[values[:_MOST_ROWS], sample]
+        if np.nanmin(values) > 0 and 0 < np.nanmin(everywhere) < np.nanmax(everywhere) / _LOG_RATIO:
+            scales.append(cls._on_scale(np.log(values), np.log(sample), is_log=True))
+        return max(scales, key=lambda scale: abs(scale.standardised @ points[:_MOST_ROWS]))
+
+    @classmethod
+    def _on_scale(cls, values: NDArray, sample: NDArray, is_log: bool) -> Self:
+        low, high = float(np.nanmin(values)), float(np.nanmax(values))
+        values = values[:_MOST_ROWS]
+        varied = values if np.nanmax(values) > np.nanmin(values) else np.r_[values, sample]
+        size = float(np.nanmax(np.abs(varied))) or 1.0  # dividing by it keeps the squares finite
+        unit = float(np.nanstd(varied / size)) or 1.0
+        return cls(
+            np.nan_to_num(values / size - np.nanmean(values / size)) / unit, low, high, unit * size, is_log
+        )
 
 
 def fit_trends(
@@ -25,10 +56,11 @@ def fit_trends(
     ]
     if not names or not np.ptp(points):
         return ()
-    features, units = zip(*(_standardised(labelled, sample, name) for name in names), strict=True)
+    numbers = [_Number.of(labelled.values[name], sample.values[name], points) for name in names]
+    features = np.array([number.standardised for number in numbers])
     points, weights = points[:_MOST_ROWS] - points[:_MOST_ROWS].mean(), weights[:_MOST_ROWS]
-    kept = np.sort(np.argsort(-np.abs(np.array(features) @ points), kind="stable")[:_MOST_TRENDS])
-    matrix = np.array(features)[kept]
+    kept = np.sort(np.argsort(-np.abs(features @ points), kind="stable")[:_MOST_TRENDS])
+    matrix = features[kept]
 
     gram, variance = (matrix * weights) @ matrix.T, points.var() or 1.0
     for _ in range(2):  # the second time, the noise includes what a straight line cannot fit
@@ -40,24 +72,13 @@ def fit_trends(
 
     trends = []
     for position, slope, doubt in zip(kept, slopes.tolist(), doubts.tolist(), strict=True):
-        name, unit = names[position], units[position]
-        low, high = float(np.nanmin(labelled.values[name])), float(np.nanmax(labelled.values[name]))
+        _, low, high, unit, is_log = numbers[position]
         # Held-out rows were themselves about this far outside, so their errors allow for it already.
         margin = (high - low) * 2 / labelled.n_rows
-        numbers = (low - margin, high + margin, slope / unit, doubt / unit)
-        if np.isfinite(numbers).all():
-            trends.append(Trend(name, *numbers))
+        fields = (low - margin, high + margin, slope / unit, doubt / unit)
+        if np.isfinite(fields).all():
+            trends.append(Trend(names[position], *fields, is_log))
     return tuple(trends)
-
-
-def _standardised(labelled: Table, sample: Table, name: str) -> tuple[NDArray, float]:
-    """The labelled rows' values and their unit, which comes from all rows if these do not vary."""
-    values = labelled.values[name][:_MOST_ROWS]
-    everywhere = np.r_[values, sample.values[name]]
-    size = float(np.nanmax(np.abs(everywhere))) or 1.0  # dividing by it keeps the squares finite
-    varied = values if np.nanmax(values) > np.nanmin(values) else everywhere
-    unit = float(np.nanstd(varied / size)) or 1.0
-    return np.nan_to_num(values / size - np.nanmean(values / size)) / unit, unit * size
 
 
 def fit_new_levels(labelled: Table, points: NDArray, folds: Sequence[Fold]) -> tuple[NewLevels, ...]:

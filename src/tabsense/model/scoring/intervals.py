@@ -1,5 +1,6 @@
 """From a regression's points to its predictions and their intervals."""
 
+import sys
 from collections.abc import Sequence
 from statistics import NormalDist
 
@@ -75,6 +76,8 @@ def extrapolation(response: Response, table: Table) -> tuple[NDArray, NDArray]:
     drift, doubt = np.zeros((2, table.n_rows))
     for trend in response.trends:
         values = table.values[trend.column]
+        if trend.is_log:
+            values = np.log(values.clip(sys.float_info.min)).clip(trend.low - _LARGEST_LOG_DRIFT)
         outside = np.flatnonzero((values < trend.low) | (values > trend.high))
         distance = values[outside] - values[outside].clip(trend.low, trend.high)
         drift[outside] += trend.slope * distance

@@ -26,7 +26,7 @@ def data_rows(
         # The last batch must be long enough to hold a footer and rows to judge it by.
         is_short = min(len(held), len(batch)) <= 2 * MOST_FOOTER_ROWS
         if is_short and held.nbytes < 2 * MAX_ROW_BYTES:
-            held = pa.concat_batches([held, batch])
+            held = _joined(held, batch)
         else:
             yield held
             held, is_whole = batch, False
@@ -35,7 +35,7 @@ def data_rows(
     if file and ragged:
         set_apart |= set() if file.tail[0].cells else {len(held)}
         padded = [[*row, *[""] * held.num_columns][: held.num_columns] for row in ragged]
-        held = pa.concat_batches([held, pa.record_batch(text_columns(padded), schema=held.schema)])
+        held = _joined(held, pa.record_batch(text_columns(padded), schema=held.schema))
     n_footer_rows = count_footer_rows(
         held, known, is_whole=is_whole, set_apart=set_apart, n_ragged=len(ragged)
     )
@@ -65,6 +65,11 @@ def refuse_used(batch: pa.RecordBatch, unused: list[int]) -> None:
     for at in unused:
         if not _is_unused(batch.column(at)):
             raise TableError(f"Column {at + 1} has values but no name. Name it or remove it.")
+
+
+def _joined(first: pa.RecordBatch, second: pa.RecordBatch) -> pa.RecordBatch:
+    pairs = zip(first.columns, second.columns, strict=True)
+    return pa.record_batch([pa.concat_arrays(pair) for pair in pairs], schema=first.schema)
 
 
 def _filled_rows(batch: pa.RecordBatch) -> pa.RecordBatch:

@@ -54,7 +54,10 @@ def interrupted(command, is_under_way):
 )
 @pytest.mark.parametrize(
     "command",
-    ["fit table.csv --target left --no-validate -o model.json", "predict model.json table.csv -o scores.csv"],
+    [
+        "fit table.csv --target left --exclude id --no-validate -o model.json",
+        "predict model.json table.csv -o scores.csv",
+    ],
 )
 def test_the_earlier_file_stays_whole(run, command, handling, status):
     run("fit table.csv --target left --no-validate")

@@ -3,11 +3,12 @@
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 from msgspec.structs import replace as replace_fields
 
 from tabsense.errors import TableError, TabSenseWarning
+from tabsense.learn.structure.keys import Choice, Keys, read_keys
 from tabsense.prior.parts import Prior
 from tabsense.rules.syntax import InSet, walk
 from tabsense.table.columns import Table, composed_key
@@ -26,8 +27,8 @@ class ColumnChoices:
 
     exclude: tuple[str, ...] = ()
     include: tuple[str, ...] = ()
-    entity: str | Literal[False] | None = None  # None: to be found; False: there is none
-    time: str | Literal[False] | None = None
+    entity: Choice = None
+    time: Choice = None
 
     @classmethod
     def of(cls, exclude: Names, include: Names, **structure: Any) -> Self:
@@ -42,6 +43,14 @@ class Inputs:
     rows: Rows
     descriptions: Mapping[str, str]  # those that came with a file
     choices: ColumnChoices
+    keys: Keys
+
+    def without(self, name: str, reason: str) -> Self:
+        table = self.table
+        columns = {other: column for other, column in table.columns.items() if other != name}
+        values = {other: table.values[other] for other in columns}
+        left_out = {**table.left_out, name: reason}
+        return replace(self, table=replace(table, columns=columns, values=values, left_out=left_out))
 
     def with_levels_of(self, prior: Prior) -> Self:
         """A rule may name a level that no training row has, and must hold when that level turns up."""
@@ -77,6 +86,7 @@ def read_inputs(X: Any, choices: ColumnChoices) -> Inputs:
         Rows.of(X, table.n_rows),
         X.descriptions if isinstance(X, FileTable) else {},
         choices,
+        read_keys(X, table, choices.entity, choices.time),
     )
 
 

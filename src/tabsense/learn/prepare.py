@@ -1,6 +1,7 @@
 """The part of a fit that needs no label: column types, bands, the prior and the scorecard's design."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +10,15 @@ from numpy.typing import NDArray
 from tabsense.learn.hashes import row_hashes
 from tabsense.learn.inputs import Inputs
 from tabsense.learn.scorecard.design import Design, build_design
+from tabsense.learn.structure.use import Structure
 from tabsense.prior.consult import PriorSource
 from tabsense.prior.parts import Prior, Question
 from tabsense.rules.bands import Bands, bands_of
+from tabsense.rules.syntax import columns_of
 from tabsense.table.columns import Table
+from tabsense.table.frames import positions_of
 
+ENTITY_KEY = "key of the entity, of no use for new ones"
 _SAMPLE_ROWS = 5000  # enough to tell how rules and columns go together
 _SAMPLE_CELLS = 30_000_000
 _MOST_BANDS = 1000  # of each kind, which keeps the head quick
@@ -27,7 +32,7 @@ class Resolution(NamedTuple):
 
 
 def resolution_for(table: Table, n_labelled: int, is_regression: bool) -> Resolution:
-    """Finer bands need more labels. An amount says more than a class, so it needs fewer."""
+    """Finer bands need more labels. A regression's labels say more than classes do, so it needs fewer."""
     sizes = [len(column.levels) for column in table.columns.values() if column.has_levels]
     n_ranges = int(np.interp(n_labelled, [256, 4096], [20 if is_regression else 10, 24]))
     n_levels = max(20, min(50 + n_labelled // 20, _MOST_BANDS // max(len(sizes), 1)))
@@ -53,6 +58,32 @@ class PreparedTable:
     row_keys: NDArray  # a number for each row that depends on its cells alone
     sample: NDArray  # some rows, at random
     design: Design
+    _without_keys: dict[str, "PreparedTable"] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def structure(self) -> Structure:
+        return Structure.of(self.inputs.keys, self.table, self.row_keys)
+
+    def without_key(self, name: str, n_labelled: int) -> "PreparedTable":
+        """The same, but no rule is on that column.
+
+        The column stays if the user included it, if written rules name it, or if it is the only one.
+        """
+        names = self.inputs.names
+        included = [names[n] for n in positions_of([str(one) for one in self.inputs.choices.include], names)]
+        written = () if self.prior.is_questioned else self.prior.rules
+        is_wanted = name in included or any(name in columns_of(rule.condition) for rule in written)
+        if name not in self.table.columns or is_wanted or len(self.table.columns) == 1:
+            return self
+        if name not in self._without_keys:
+            rule_sets = tuple(
+                tuple(rule for rule in rules if name not in columns_of(rule.condition))
+                for rules in self.prior.rule_sets
+            )
+            prior = replace(self.prior, rule_sets=tuple(filter(None, rule_sets)))
+            inputs = self.inputs.without(name, ENTITY_KEY)
+            self._without_keys[name] = prepare_table(inputs, self.question, self.source, n_labelled, prior)
+        return self._without_keys[name]
 
     def __repr__(self) -> str:
         return f"PreparedTable({self.table.n_rows:,} rows, {len(self.table.columns):,} columns)"

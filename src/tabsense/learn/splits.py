@@ -83,7 +83,7 @@ def _dealt(numbers: NDArray) -> list[Fold]:
 
 
 def _apart(fold: Fold, groups: NDArray, random: np.random.Generator) -> Fold:
-    """Of the groups with rows on both sides, a third keep their test rows and the rest their training rows."""
+    """Of the groups with rows on both sides, a third keep only their test rows and the rest lose them."""
     shared = random.permutation(np.intersect1d(groups[fold.train], groups[fold.test]))
     tested, trained = np.split(shared, [-(-len(shared) // 3)])
     return Fold(

@@ -10,6 +10,8 @@ from tabsense.learn.prepare import PreparedTable
 from tabsense.learn.scorecard.design import Design
 from tabsense.learn.scorecard.hyperprior import Hyperprior, hyperprior_for
 from tabsense.learn.splits import Splits
+from tabsense.learn.structure.likeness import Labelled
+from tabsense.learn.structure.use import Use
 from tabsense.table.columns import Table
 from tabsense.table.target.read import Target
 
@@ -19,10 +21,12 @@ class TrainingSet:
     prepared: PreparedTable
     target: Target
     hyperprior: Hyperprior
-    rows: NDArray  # the labelled rows' positions in the table, shuffled
+    rows: NDArray  # the labelled rows' positions in the table, shuffled; of copies, only one
     labels: NDArray  # their classes' positions, or their amounts
     weights: NDArray
-    splits: Splits
+    splits: Splits  # for early stopping, blending and intervals
+    use: Use
+    labelled: NDArray  # every row that the user labelled, copies too, in the table's order
 
     @property
     def table(self) -> Table:
@@ -50,11 +54,17 @@ class TrainingSet:
 
 def make_training_set(prepared: PreparedTable, target: Target, weights: NDArray) -> TrainingSet:
     """``weights`` has a value for every row; a row with no weight is unlabelled."""
-    rows = np.flatnonzero(weights)
-    rows = rows[np.lexsort((weights[rows], target.values[rows], prepared.row_keys[rows]))]
+    labelled = np.flatnonzero(weights)
+    use = prepared.structure.use(Labelled(labelled, target.values[labelled], target.is_regression))
+    if use.entity_key and use.has_only_new_entities:
+        prepared = prepared.without_key(use.entity_key, len(labelled))
+    ties = (key.at(labelled) for key in use.keys)
+    order = np.lexsort((*ties, weights[labelled], target.values[labelled], prepared.row_keys[labelled]))
+    rows, weights = labelled[order], weights[labelled[order]]
     # A fixed shuffle separates identical rows, so that any first few are a random sample.
-    rows = np.random.default_rng(0).permutation(rows)
+    shuffle = np.random.default_rng(0).permutation(len(rows))
+    rows, weights = rows[shuffle], weights[shuffle]
     labels = target.values[rows]
     hyperprior = hyperprior_for(prepared.prior, prepared.design, len(rows), target.is_regression)
-    splits = Splits(np.zeros(len(rows), int) if target.is_regression else labels)
-    return TrainingSet(prepared, target, hyperprior, rows, labels, weights[rows], splits)
+    splits = use.fitting.splits(rows, np.zeros(len(rows), int) if target.is_regression else labels)
+    return TrainingSet(prepared, target, hyperprior, rows, labels, weights, splits, use, labelled)

@@ -4,6 +4,8 @@ import msgspec
 
 from tabsense.words import counted
 
+RANDOM_ROWS = "random rows"
+
 
 class Validation(msgspec.Struct, frozen=True, omit_defaults=True):
     """A cross-validated score on the labelled rows.
@@ -17,7 +19,9 @@ class Validation(msgspec.Struct, frozen=True, omit_defaults=True):
     n_rows, n_folds : int
         How many labelled rows were held out, and in how many folds.
     split : str
-        How the held-out rows were chosen.
+        The held-out rows: "random rows", or such as "new values of 'patient'" or "the latest 'date'".
+    others : tuple of Validation
+        The scores under other splits, where the table does not tell which rows the model will meet.
     """
 
     metric: str
@@ -26,11 +30,16 @@ class Validation(msgspec.Struct, frozen=True, omit_defaults=True):
     high: float
     n_rows: int
     n_folds: int
-    split: str = "random rows"
+    split: str = RANDOM_ROWS
+    others: tuple["Validation", ...] = ()
 
     def describe(self) -> str:
         folds = f"in {self.n_folds} folds" if self.n_folds > 1 else "held out"
+        others = "".join(
+            f" On {one.split} it is {one.score:.2f} ({one.low:.2f} to {one.high:.2f})." for one in self.others
+        )
         return (
             f"Cross-validated {self.metric} {self.score:.2f} (90% interval {self.low:.2f} to "
-            f"{self.high:.2f}), on {counted(self.n_rows, 'labelled row')} {folds}."
+            f"{self.high:.2f}), on {counted(self.n_rows, 'labelled row')} {folds}. "
+            f"It was tested on {self.split}.{others}"
         )

@@ -23,12 +23,12 @@ _TREE_DEPTH = 3
 
 
 def score_baselines(table: Table, labels: NDArray, weights: NDArray, held: HeldOut) -> dict[str, Validation]:
-    """``labels`` and ``weights`` have a value for every row; a row with no weight is unlabelled."""
+    """``labels`` and ``weights`` have a value for every row of the table."""
     if not table.columns:
         return {}
     first, *others = (_hold_out(table, labels, weights, deal) for deal in (held, *held.repeats))
     return {
-        name: replace(one, repeats=tuple(other[name] for other in others)).validation()
+        name: replace(one, repeats=tuple(other[name] for other in others), others=()).validation()
         for name, one in first.items()
     }
 
@@ -38,9 +38,8 @@ def _hold_out(table: Table, labels: NDArray, weights: NDArray, held: HeldOut) ->
     n_outputs = held.predictions.shape[1]
     learners = _learners(is_regression=n_outputs == 1)
     predictions = {name: np.zeros_like(held.predictions) for name in learners}
-    for fold in np.unique(held.folds):
-        is_tested = held.folds == fold
-        known = np.setdiff1d(np.flatnonzero(weights), held.rows[is_tested])
+    for fold, trained in enumerate(held.trained):
+        is_tested, known = held.folds == fold, np.sort(trained)
         seen, unseen = _features(table.take(known), table.take(held.rows[is_tested]))
         for name, learner in learners.items():
             with warnings.catch_warnings():

@@ -1,23 +1,25 @@
-"""Cross-validation by real refits, with an interval that stays honest on a handful of labels."""
+"""Cross-validation by real refits, on rows like those that the model will meet."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import brentq
 
 from tabsense.learn.fit import fit_predictor, scorer_of
 from tabsense.learn.options import FitOptions
-from tabsense.learn.splits import Fold
+from tabsense.learn.splits import Fold, Splits
+from tabsense.learn.structure.use import AT_RANDOM, Division
 from tabsense.learn.training_set import TrainingSet
+from tabsense.learn.validation.scores import Dependence, auc_interval, r_squared_with_interval
 from tabsense.metrics import mean_auc
-from tabsense.model.validation import Validation
+from tabsense.model.validation import RANDOM_ROWS, Validation
 
-_Z = 1.6449  # a 90% interval
 _N_FOLDS = 5
+_N_PERIODS = 4  # a shorter period would test only the near future
 _MOST_DEALS = 8
 _ENOUGH_DEALT = 100
-_ENOUGH_ROWS = 500  # once this many have been held out, further folds add little but time
+_ENOUGH_HELD = 500  # once this many rows or entities have been held out, further folds add little but time
+_FEWEST_TO_COMPARE = 4  # entities in a fold
 
 
 @dataclass(frozen=True)
@@ -26,49 +28,99 @@ class HeldOut:
 
     rows: NDArray  # positions in the training table
     folds: NDArray
-    labels: NDArray  # class positions, or amounts
-    predictions: NDArray  # probabilities, or one column of amounts
+    labels: NDArray  # class positions, or numbers
+    predictions: NDArray  # probabilities, or one column of numbers
     repeats: tuple["HeldOut", ...] = ()  # the same rows, dealt into other folds
+    trained: tuple[NDArray, ...] = ()  # for each fold, the positions of the rows that its model learned from
+    split: str = RANDOM_ROWS
+    groups: NDArray | None = None
+    times: NDArray | None = None
+    others: tuple["HeldOut", ...] = ()  # from other splits, where the table does not tell which applies
 
     def validation(self) -> Validation:
-        n_folds = len(np.unique(self.folds))
+        dependence = Dependence.of(self.folds, self.groups, self.times)
         if self.predictions.shape[1] == 1:
-            return Validation(
-                "R-squared", *_r_squared(self.labels, self.predictions[:, 0]), len(self.rows), n_folds
-            )
-        score = float(
-            np.mean([mean_auc(one.labels, one.predictions, one.folds) for one in (self, *self.repeats)])
-        )
-        counts = np.bincount(self.labels)
-        n_inside = min(float(np.median(counts[counts > 0])), len(self.rows) - counts.max())
-        return Validation(
-            "AUC", score, *_auc_interval(score, n_inside, len(self.rows) - n_inside), len(self.rows), n_folds
-        )
+            metric, figures = "R-squared", r_squared_with_interval(*self._numbers(), dependence)
+        else:
+            score = float(np.mean([one._auc() for one in (self, *self.repeats)]))
+            metric, figures = "AUC", (score, *auc_interval(score, self.labels, self.predictions, dependence))
+        others = tuple(other.validation() for other in self.others)
+        return Validation(metric, *figures, len(self.rows), len(np.unique(self.folds)), self.split, others)
+
+    def _numbers(self) -> tuple[NDArray, NDArray]:
+        """The truth and the predictions. Telling one period from another earns nothing within a period."""
+        means = 0
+        if self.times is not None:
+            means = (np.bincount(self.folds, self.labels) / np.bincount(self.folds))[self.folds]
+        return self.labels - means, self.predictions[:, 0] - means
+
+    def _auc(self) -> float:
+        """Rows are compared within their fold, since comparing across folds is too harsh.
+
+        In a fold of very few entities that mostly compares an entity with itself, which is too kind.
+        """
+        within = mean_auc(self.labels, self.predictions, self.folds)
+        n_needed = _FEWEST_TO_COMPARE * len(np.unique(self.folds))
+        if not np.isnan(within) and (self.groups is None or len(np.unique(self.groups)) >= n_needed):
+            return within
+        across = mean_auc(self.labels, self.predictions)
+        return across if np.isnan(within) else (within + across) / 2
 
 
 def cross_validate(training: TrainingSet, options: FitOptions) -> HeldOut | None:
-    """None when there are too few labels: two in each of two classes, or six amounts.
+    """None when there are too few labels: two in each of two classes, or six numbers.
 
-    Also None when the prior's rules came from an earlier fit, since they have seen these labels.
+    Also None when the prior's rules came from an earlier fit, since they have seen these labels, and when
+    no split that matches the use leaves two classes to learn from and two to test on.
     """
-    n_rows = len(training.rows)
     if training.n_outputs == 1:
-        n_folds, n_deals = _N_FOLDS * (n_rows > _N_FOLDS), 1
+        n_folds = _N_FOLDS * (len(training.rows) > _N_FOLDS)
     else:
         n_folds = min(_N_FOLDS, int(np.sort(training.target.counts(training.rows))[-2]))  # two classes a fold
-        # Tiny folds hold few pairs of rows to compare, so one deal's AUC is mostly luck.
-        n_deals = int(np.clip(_ENOUGH_DEALT // max(n_rows, 1), 1, _MOST_DEALS))
     if n_folds < 2 or training.prepared.prior.consultation.saw_labels:
         return None
-    first, *others = (
-        _hold_out(training, options, training.splits.folds(n_folds, options.seed + deal))
-        for deal in range(n_deals)
-    )
-    return replace(first, repeats=tuple(others))
+
+    def tested(divisions: tuple[Division, ...]) -> list[HeldOut]:
+        return [held for one in divisions if (held := _cross_validate(training, options, one, n_folds))]
+
+    leading = sorted(tested(training.use.leading), key=lambda held: held.validation().score)
+    if not leading:
+        return None
+    return replace(leading[0], others=(*leading[1:], *tested(training.use.beside)))
 
 
-def _hold_out(training: TrainingSet, options: FitOptions, folds: list[Fold]) -> HeldOut:
-    folds = folds[: -(-_ENOUGH_ROWS * len(folds) // len(training.rows))]
+def _cross_validate(
+    training: TrainingSet, options: FitOptions, division: Division, n_folds: int
+) -> HeldOut | None:
+    splits = division.splits(training.rows, training.splits.strata)
+    n_units = len(training.rows if splits.groups is None else np.unique(splits.groups))
+    # Tiny folds hold few pairs of rows to compare, so one deal's AUC is mostly luck.
+    is_dealt_again = training.n_outputs > 1 and splits.times is None
+    n_deals = int(np.clip(_ENOUGH_DEALT // len(training.rows), 1, _MOST_DEALS)) if is_dealt_again else 1
+    deals = []
+    for deal in range(n_deals):
+        if splits.times is None:
+            folds = splits.folds(n_folds, options.seed + deal)[: -(-_ENOUGH_HELD * n_folds // n_units)]
+        else:
+            folds = splits.folds(_N_PERIODS, options.seed)
+        if division is not AT_RANDOM:
+            folds = _telling(folds, training, splits)
+        if folds:
+            deals.append(_hold_out(training, options, folds, splits, division.describe()))
+    return replace(deals[0], repeats=tuple(deals[1:])) if deals else None
+
+
+def _telling(folds: list[Fold], training: TrainingSet, splits: Splits) -> list[Fold]:
+    """The folds with labels that differ to learn from; none unless the tested labels differ too."""
+    if any(values is not None and not np.ptp(values) for values in (splits.groups, splits.times)):
+        return []
+    folds = [fold for fold in folds if np.ptp(training.labels[fold.train])]
+    return folds if folds and np.ptp(training.labels[np.concatenate([fold.test for fold in folds])]) else []
+
+
+def _hold_out(
+    training: TrainingSet, options: FitOptions, folds: list[Fold], splits: Splits, split: str
+) -> HeldOut:
     predictions = []
     for fold in folds:
         part = training.take(fold.train)
@@ -76,32 +128,14 @@ def _hold_out(training: TrainingSet, options: FitOptions, folds: list[Fold]) -> 
         unseen = training.table.take(training.rows[fold.test])
         predictions.append(scorer.amounts(unseen) if part.n_outputs == 1 else scorer.probabilities(unseen))
     held = np.concatenate([fold.test for fold in folds])
-    numbers = np.repeat(np.arange(len(folds)), [len(fold.test) for fold in folds])
-    return HeldOut(training.rows[held], numbers, training.labels[held], np.vstack(predictions))
-
-
-def _auc_interval(score: float, n_inside: float, n_outside: float) -> tuple[float, float]:
-    """Newcombe's score interval with Hanley and McNeil's variance. A perfect score still has a width."""
-
-    def excess(auc: float) -> float:
-        shared = ((n_inside + n_outside) / 2 - 1) * ((1 - auc) / (2 - auc) + auc / (1 + auc))
-        return (score - auc) ** 2 - _Z**2 * auc * (1 - auc) * (1 + shared) / (n_inside * n_outside)
-
-    inner = min(max(score, 1e-12), 1 - 1e-12)
-    return (
-        brentq(excess, 0, inner) if score > 0 else 0.0,
-        brentq(excess, inner, 1) if score < 1 else 1.0,
+    tested = splits.take(held)
+    return HeldOut(
+        training.rows[held],
+        np.repeat(np.arange(len(folds)), [len(fold.test) for fold in folds]),
+        training.labels[held],
+        np.vstack(predictions),
+        trained=tuple(training.rows[fold.train] for fold in folds),
+        split=split,
+        groups=tested.groups,
+        times=tested.times,
     )
-
-
-def _r_squared(amounts: NDArray, predicted: NDArray) -> tuple[float, float, float]:
-    """The score and its bootstrap interval."""
-
-    def score(rows: NDArray) -> float:
-        spread = amounts[rows].var() or amounts.var() or 1
-        return float(1 - np.mean((amounts[rows] - predicted[rows]) ** 2) / spread)
-
-    random = np.random.default_rng(0)
-    draws = [score(random.integers(len(amounts), size=len(amounts))) for _ in range(200)]
-    low, high = np.quantile(draws, [0.05, 0.95]).tolist()
-    return score(np.arange(len(amounts))), low, high

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 
-from tabsense.bench import encodings, make_dataset
+from tabsense.bench import MODELS, Plan, encodings, make_dataset
 from tabsense.bench.metrics import jackknife, score
 from tabsense.bench.splits import Holdout
-from tabsense.errors import LabelError
+from tabsense.errors import LabelError, TableError
 from tabsense.results.estimate import Estimate
 
 HOLDOUT = Holdout(study="search", metric="accuracy")
@@ -107,3 +107,54 @@ def test_the_jackknife_gives_the_binomial_margin():
         left_out = jackknife("accuracy", y, np.tile([1.0, 0.0], (2_000, 1)), np.arange(2_000))
         margins.append(Estimate(0.8, np.array(left_out)).margin)
     assert np.mean(margins) == pytest.approx(2.09 * np.sqrt(0.8 * 0.2 / 2_000), rel=0.1)
+
+
+MEMBERS = np.arange(300) // 10
+
+
+def panel(**columns):
+    random = np.random.default_rng(0)
+    x = random.normal(size=300)
+    return pd.DataFrame({"x": x, **columns, "y": x + 2 * random.normal(size=30)[MEMBERS]})
+
+
+def folds_of(dataset):
+    return [split.make(dataset) for split in Plan(models=[MODELS["logreg"]]).search_folds(dataset)]
+
+
+def test_no_entity_is_in_two_parts_and_no_model_sees_its_key():
+    dataset = make_dataset(panel(patient=[f"P{member}" for member in MEMBERS]), "y")
+    assert "Models are tested on new values of 'patient'. They do not see 'patient'." in dataset.notes
+    for fold in folds_of(dataset):
+        parts = [set(MEMBERS[part.X.index]) for part in (fold.train, fold.validation, fold.test)]
+        assert ([len(part) for part in parts], len(set.union(*parts))) == ([21, 3, 6], 30)
+        assert list(fold.train.X) == list(fold.test.X) == ["x"]
+        fit, stop = (set(MEMBERS[fold.train.X.index[rows]]) for rows in fold.training.stopping_split)
+        assert not fit & stop
+
+
+def test_the_parts_follow_each_other_in_time():
+    folds = folds_of(make_dataset(panel(when=MEMBERS), "y", time="when", entity=False))
+    for fold in folds:
+        train, validation, test = (part.X["when"] for part in (fold.train, fold.validation, fold.test))
+        assert train.max() < validation.min() <= validation.max() < test.min()
+    assert [fold.test.X["when"].max() for fold in folds] == [29, 26, 23, 21, 19]
+
+
+def test_copies_stay_together():
+    for fold in folds_of(make_dataset(pd.concat([panel(z=np.sin(np.arange(300)))] * 2), "y")):
+        assert not set(fold.train.X["x"]) & set(fold.test.X["x"])
+
+
+def test_only_a_divided_table_gets_new_names_for_its_trials():
+    table, plan = panel(patient=[f"P{member}" for member in MEMBERS]), Plan(models=[MODELS["logreg"]])
+    divided, refused, curated = (
+        plan.holdout(make_dataset(table, "y", **choices)).setup
+        for choices in ({}, {"entity": False}, {"keep_numbered": True})
+    )
+    assert divided != refused == curated == "77d6a279f79acd7c"  # as in result folders of format 1
+
+
+def test_two_entities_cannot_fill_three_parts():
+    with pytest.raises(TableError, match="need 3 different values"):
+        make_dataset(panel(shop=MEMBERS % 2), "y", entity="shop")

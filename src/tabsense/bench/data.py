@@ -11,8 +11,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tabsense.bench.digest import digest
+from tabsense.bench.division import RowDivision, find_division
 from tabsense.errors import LabelError, TableError
+from tabsense.learn.structure.keys import Choice, read_keys
 from tabsense.results.records import TableRecord
+from tabsense.table.columns import Table
 from tabsense.table.frames import FileTable, open_frame
 from tabsense.table.infer import EXCLUDED, infer_table
 from tabsense.table.read import to_frame
@@ -45,6 +48,7 @@ class Dataset:
     y: NDArray  # positions in `task.classes`, or amounts
     unlabelled: pd.DataFrame
     notes: tuple[str, ...] = ()  # what was left out or changed, as sentences
+    division: RowDivision | None = None  # None for the papers' random splits
 
     @cached_property
     def fingerprint(self) -> str:
@@ -59,6 +63,11 @@ class Dataset:
 
     def noting(self, note: str) -> Self:
         return replace(self, notes=(*self.notes, note))
+
+    def at_random(self) -> Self:
+        """For a protocol that draws its own rows."""
+        notes = tuple(note for note in self.notes if not self.division or note != self.division.note)
+        return replace(self, notes=notes, division=None)
 
     def record(self) -> TableRecord:
         n_rows, n_columns = self.X.shape
@@ -79,6 +88,8 @@ def make_dataset(
     classes: Iterable[Any] | None = None,
     exclude: Iterable[str] = (),
     include: Iterable[str] = (),
+    entity: Choice = None,
+    time: Choice = None,
     keep_numbered: bool = False,
 ) -> Dataset:
     """Type a table and read its labels, for a comparison.
@@ -99,8 +110,11 @@ def make_dataset(
         Every class, if some are spelt so alike that they would be merged or taken for slips.
     exclude, include : list of str, optional
         Columns to leave out, and columns to use even if they look like identifiers.
+    entity, time : str or False, optional
+        The columns that group and order the rows, as in ``fit``. Models are then tested on new entities or
+        on the latest rows. By default they are found unaided; False says that there is none.
     keep_numbered : bool
-        Keep every numeric column, for a table that has been curated.
+        For a benchmark's curated table: keep every numeric column, and look for no entity, time or copies.
 
     Returns
     -------
@@ -114,8 +128,13 @@ def make_dataset(
     >>> make_dataset(table, "left").task.classes
     ('no', 'yes')
     """
-    labels = read_target(LabelColumn.of(data, target), Rows(open_frame(data).n_rows), kind, classes)
-    frame, notes = _typed_columns(data, [target, *exclude], list(include), keep_numbered)
+    column = LabelColumn.of(data, target)
+    labels = read_target(column, Rows(open_frame(data).n_rows), kind, classes)
+    include = list(include)
+    table = _typed_table(data, [target, *exclude], include, keep_numbered)
+    frame = _sorted_levels(to_frame(table))
+    left_out = table.left_out.items()
+    notes = [f"The column {one!r} is left out: {why}." for one, why in left_out if why != EXCLUDED]
     if frame.columns.empty:
         raise TableError(f"{name} has no column to learn from besides {target!r}.")
 
@@ -140,7 +159,12 @@ def make_dataset(
         question,
         {**(data.descriptions if isinstance(data, FileTable) else {}), **(descriptions or {})},
     )
-    return Dataset(name, task, frame[is_labelled], y, frame[~is_labelled], tuple(notes))
+    division = None
+    if entity or time or not keep_numbered:
+        keys = read_keys(data, table, entity, time, ignored=[column.name])
+        division = find_division(keys, table, labels, include)
+        notes.append(division.note)
+    return Dataset(name, task, frame[is_labelled], y, frame[~is_labelled], tuple(notes), division)
 
 
 def categorical_columns(frame: pd.DataFrame) -> list[str]:
@@ -151,18 +175,17 @@ def numeric_columns(frame: pd.DataFrame) -> list[str]:
     return list(frame.columns.drop(categorical_columns(frame)))
 
 
-def _typed_columns(
-    data: Any, exclude: list[str], include: Iterable[str], keep_numbered: bool
-) -> tuple[pd.DataFrame, list[str]]:
-    """The usable columns, and a note on each that is not."""
+def _typed_table(data: Any, exclude: list[str], include: list[str], keep_numbered: bool) -> Table:
     table = infer_table(data, exclude=exclude, include=include)
     if keep_numbered and (keys := [name for name, why in table.left_out.items() if why == IDENTIFIER]):
         typed = infer_table(data, exclude=exclude, include=[*include, *keys]).columns
         numbered = [name for name in keys if name in typed and typed[name].kind == "number"]
         table = infer_table(data, exclude=exclude, include=[*include, *numbered])
-    frame = to_frame(table)
+    return table
+
+
+def _sorted_levels(frame: pd.DataFrame) -> pd.DataFrame:
     for name in categorical_columns(frame):
         # The reader puts levels in order of frequency, which test rows would have a say in.
         frame[name] = frame[name].cat.reorder_categories(sorted(frame[name].cat.categories))
-    left_out = table.left_out.items()
-    return frame, [f"The column {name!r} is left out: {why}." for name, why in left_out if why != EXCLUDED]
+    return frame

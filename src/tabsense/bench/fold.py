@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from tabsense.bench.data import Dataset, Task
 from tabsense.bench.digest import digest
+from tabsense.learn.splits import Splits
 from tabsense.results.records import Metric
 
 T = TypeVar("T")
@@ -55,9 +56,8 @@ class Training(_Memo):
     y: NDArray
     unlabelled: Rows
     task: Task
-    is_gaussian: bool = (
-        False  # a probe has Gaussianised the numbers, and they must reach the model as they are
-    )
+    is_gaussian: bool = False  # a probe has Gaussianised the numbers, and the model must get them so
+    splits: Splits | None = None  # if the rows are not independent
 
     @property
     def n_classes(self) -> int:
@@ -66,6 +66,9 @@ class Training(_Memo):
     @cached_property
     def stopping_split(self) -> tuple[NDArray, NDArray]:
         """Positions of the rows to fit on, which have every class, and of a fifth for early stopping."""
+        for fit, stop in self.splits.folds(round(1 / _STOPPING_SHARE), 0) if self.splits else ():
+            if not self.n_classes or len(np.unique(self.y[fit])) == self.n_classes:
+                return fit, stop
         order = np.random.default_rng(0).permutation(len(self.y))
         is_spare = np.ones(len(order), dtype=bool)
         if self.n_classes:
@@ -89,6 +92,7 @@ class Fold(_Memo):
     unlabelled: pd.DataFrame
     validation: Part | None = None  # only ever used to rank settings
     is_gaussian: bool = False
+    splits: Splits | None = None  # of the training rows, if they are not independent
 
     @cached_property
     def known_classes(self) -> NDArray:
@@ -102,7 +106,7 @@ class Fold(_Memo):
             y = np.searchsorted(self.known_classes, y)
             task = replace(task, classes=tuple(task.classes[code] for code in self.known_classes))
         rows = Rows(self.train.X)
-        return Training(rows, y, Rows(self.unlabelled, rows), task, self.is_gaussian)
+        return Training(rows, y, Rows(self.unlabelled, rows), task, self.is_gaussian, self.splits)
 
     def rows_of(self, part: Part) -> Rows:
         return self.shared(id(part), lambda: Rows(part.X, self.training.rows))
@@ -127,7 +131,10 @@ class Split(ABC):
     @cached_property
     def setup(self) -> str:
         """What all the levels and folds of a study have in common."""
-        return digest({name: value for name, value in asdict(self).items() if name not in ("level", "fold")})
+        fields = asdict(self)
+        # Without a division, a split has the name that it had in result folders of format 1.
+        unnamed = ("level", "fold") if fields.get("division") else ("level", "fold", "division")
+        return digest({name: value for name, value in fields.items() if name not in unnamed})
 
 
 @lru_cache(maxsize=8)

@@ -69,6 +69,7 @@ class Plan:
             test_rows=self.test_rows,
             stratified=self.stratified,
             seed=self.seed,
+            division=dataset.division.fingerprint if dataset.division else "",
         )
 
     def search_folds(self, dataset: Dataset) -> list[Holdout]:

@@ -7,23 +7,27 @@ from numpy.typing import NDArray
 from scipy.stats import rankdata
 
 from tabsense.bench.data import Dataset
+from tabsense.bench.division import RowDivision, units_of
 from tabsense.bench.fold import Fold, Part, Split
+from tabsense.errors import TableError
 
 MEDIUM_TRAIN_ROWS = 10_000
 MOST_TEST_ROWS = 50_000
 
 _TRAIN_SHARE = 0.7
 _VALIDATION_SHARE = 0.3  # of the rest
+_EARLIER = 0.9  # by time, each fold has this share of the rows of the fold before it
 
 
 @dataclass(frozen=True, kw_only=True)
 class Holdout(Split):
-    """Each fold is an independent shuffle, the same for every model."""
+    """Each fold is an independent shuffle of rows or entities, or an earlier cut in time, for every model."""
 
     train_rows: int = MEDIUM_TRAIN_ROWS
     test_rows: int = MOST_TEST_ROWS  # caps the validation rows too
     stratified: bool = False
     seed: int = 0
+    division: str = ""  # the fingerprint of the table's own division; empty for rows at random
 
     def sizes(self, n_rows: int) -> tuple[int, int, int]:
         """The numbers of training, validation and test rows."""
@@ -44,6 +48,8 @@ class Holdout(Split):
 
     def make(self, dataset: Dataset) -> Fold:
         rng = np.random.default_rng([self.seed, self.fold])
+        if self.division and dataset.division:
+            return self._divided(dataset, dataset.division, rng)
         order = rng.permutation(len(dataset.y))
         if self.stratified and dataset.task.classes:
             order = order[_interleave(dataset.y[order])]
@@ -60,6 +66,33 @@ class Holdout(Split):
             return dataset
         return dataset.take(
             np.sort(np.random.default_rng(self.seed).choice(len(dataset.y), n_needed, replace=False))
+        )
+
+    def _divided(self, dataset: Dataset, division: RowDivision, rng: np.random.Generator) -> Fold:
+        """No entity, copy or moment is in two parts."""
+        splits = division.splits.take(dataset.X.index.to_numpy())
+        units = units_of(splits)
+        if units.max() < 2:
+            raise TableError(f"Too few rows of {dataset.name} are left to test on {division.tested_on}.")
+        if splits.times is None:
+            order = rng.permutation(units.max() + 1)
+            if self.stratified and dataset.task.classes:
+                order = order[_interleave(dataset.y[np.unique(units, return_index=True)[1]][order])]
+            units = np.argsort(order)[units]
+        ends = np.cumsum(np.bincount(units))
+        n_rows = len(units) * (1 if splits.times is None else _EARLIER**self.fold)
+        n_train = _TRAIN_SHARE * n_rows if splits.times is not None else self.sizes(len(units))[0]
+        last = max(int(np.abs(ends - n_rows).argmin()), 2)
+        first = min(int(np.abs(ends - n_train).argmin()), last - 2)
+        n_before_test = ends[first] + _VALIDATION_SHARE * (ends[last] - ends[first])
+        second = int(np.clip(np.abs(ends - n_before_test).argmin(), first + 1, last - 1))
+        places = np.searchsorted([first, second, last], units)
+        limits = (self.train_rows, self.test_rows, self.test_rows)
+        rows = [rng.permutation(np.flatnonzero(places == place))[:most] for place, most in enumerate(limits)]
+        kept = dataset.X.columns[dataset.X.columns != division.spent_key]
+        train, validation, test = (Part(dataset.X.iloc[some][kept], dataset.y[some]) for some in rows)
+        return Fold(
+            dataset.task, train, test, dataset.unlabelled[kept], validation, splits=splits.take(rows[0])
         )
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import click
 
@@ -12,6 +12,7 @@ from tabsense.cli.bench.running import present, runner_options, showing_progress
 from tabsense.cli.bench.shots import shot_counts
 from tabsense.cli.options.bundle import FILE
 from tabsense.cli.options.reading import table_options
+from tabsense.cli.options.structure import structure_options
 from tabsense.io.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -25,6 +26,9 @@ if TYPE_CHECKING:
 @click.option("--target", required=True, metavar="COL", help="The column to predict.")
 @click.option("--kind", type=click.Choice(["classification", "regression"]), help="[default: by the labels]")
 @click.option("--exclude", metavar="COL,COL", multiple=True, help="Columns to leave out.")
+@click.option("--include", metavar="COL,COL", multiple=True, help="Use even if it looks like an identifier.")
+@click.option("--classes", metavar="A,B", multiple=True, help="Every class, if some are spelt alike.")
+@structure_options
 @click.option("--clean", is_flag=True, help="Drop rows, classes and columns as the benchmark does.")
 @click.option("--log-target", is_flag=True, help="Predict the logarithm of a heavy-tailed amount.")
 @click.option(
@@ -46,6 +50,10 @@ def command(
     target: str,
     kind: "Kind | None",
     exclude: tuple[str, ...],
+    include: tuple[str, ...],
+    classes: tuple[str, ...],
+    entity: str | Literal[False] | None,
+    time: str | Literal[False] | None,
     clean: bool,
     log_target: bool,
     task: str,
@@ -66,9 +74,13 @@ def command(
     from tabsense.files import refuse_overwrite
     from tabsense.io.unpack import table_name
     from tabsense.results.folder import FILES
+    from tabsense.table.cells import as_text
     from tabsense.table.descriptions import read_description_file
     from tabsense.table.read import read_file
+    from tabsense.table.target.read import LabelColumn
 
+    if shots and (entity or time):
+        raise click.UsageError("--shots draws its rows at random, so it takes neither --entity nor --time.")
     for file in FILES:
         refuse_overwrite(output / file, table, describe)
     llm = llm or ("local" if task else "none")
@@ -80,14 +92,18 @@ def command(
         kind=kind,
         question=task,
         descriptions=read_description_file(describe, contents.names) if describe else None,
+        classes=split_list(classes, as_text(LabelColumn.of(contents, target).cells).spellings) or None,
         exclude=split_list(exclude, contents.names),
+        include=split_list(include, contents.names),
+        entity=False if shots else entity,
+        time=False if shots else time,
     )
     if clean:
         dataset = cleaning.clean(dataset)
     if log_target:
         dataset = cleaning.with_log_target(dataset)
     if shots:
-        compare_shots(dataset, shots, plan_flags, llm, output, runner)
+        compare_shots(dataset.at_random(), shots, plan_flags, llm, output, runner)
     else:
         present(_search(dataset, plan_flags, llm, output, runner), output)
 

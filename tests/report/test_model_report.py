@@ -58,7 +58,7 @@ def text_of(page):
 
 
 def evidence_of(estimator, X, y, group=None):
-    return gather_evidence(estimator._scorer, estimator.held_out_, X, y, None, group)
+    return gather_evidence(estimator._scorer, estimator.held_out_, estimator._calibrated(), X, y, None, group)
 
 
 @pytest.fixture(scope="module")
@@ -132,13 +132,20 @@ def test_baselines_use_the_models_own_folds():
     assert evidence_of(estimator, X, y).baselines["Logistic regression"].score == pytest.approx(np.mean(aucs))
 
 
-def test_calibration_and_thresholds_by_hand():
-    chances = np.array([0.1, 0.2, 0.3, 0.6, 0.7, 0.8])
-    tested = model_evidence.Tested(np.arange(6), np.array([0, 0, 1, 0, 1, 1]), np.c_[1 - chances, chances])
-    bins = [(one.predicted, one.observed) for one in checks.calibration(tested)]
-    np.testing.assert_allclose(bins, [(0.2, 1 / 3), (0.7, 2 / 3)])
-    (cut,) = checks.cuts_at([0.7], tested, tested.predictions[2:])
-    assert cut == checks.Cut(0.7, 0.5, right=checks.Rate(2, 2), found=checks.Rate(2, 3))
+def test_a_regressions_calibration_by_hand():
+    tested = model_evidence.Tested(np.arange(6), np.array([1.0, 2, 3, 7, 8, 9]), np.arange(6.0)[:, None])
+    assert [(one.predicted, one.observed.value) for one in checks.calibration(tested)] == [(1, 2), (4, 8)]
+
+
+def test_picked_examples_give_no_count_threshold_or_error_rate():
+    X, signal = customers()
+    y = (signal > 1.5).map({True: "yes", False: "no"})
+    y = y.where(y.groupby(y).cumcount() < 15)
+    page = text_of(TabSenseClassifier().fit(X, y).report(X, y, group="region"))
+    assert "shares of the table are not known, as the labelled rows look picked" in page
+    assert "needs labels drawn at random" in page
+    assert "Where to set the threshold" not in page
+    assert "Where to set the threshold" in TabSenseClassifier(base_rate=0.25).fit(X, y).report(X, y)
 
 
 def test_a_regressions_effects_include_its_trees():

@@ -8,7 +8,7 @@ from tabsense.cli.options.reading import table_options
 from tabsense.cli.options.structure import structure_options
 from tabsense.cli.options.task import TaskFlags, task_options
 from tabsense.errors import SettingError
-from tabsense.files import refuse_overwrite
+from tabsense.files import input_name, output_name, refuse_overwrite
 from tabsense.io.options import ReadOptions
 
 _N_RULES_SHOWN = 10
@@ -25,6 +25,11 @@ _N_RULES_SHOWN = 10
 @click.option(
     "--base-rate", multiple=True, metavar="CLASS=SHARE", help="A class's true share, such as yes=0.05."
 )
+@click.option(
+    "--sampling",
+    type=click.Choice(["random", "picked"]),
+    help="Whether the labelled rows were drawn regardless of class.  [default: judged from the table]",
+)
 @click.option("--weight", metavar="COL", help="The column of row weights.")
 @click.option("--trees/--no-trees", default=True, help="Without trees the model stays a pure scorecard.")
 @click.option("--max-leaves", type=int, metavar="N", help="Bound the trees' size, for a warehouse's limits.")
@@ -40,6 +45,7 @@ def command(
     table: Path,
     task_flags: TaskFlags,
     base_rate: tuple[str, ...],
+    sampling: str | None,
     weight: str | None,
     output: Path,
     report: Path | None,
@@ -69,15 +75,19 @@ def command(
     if weight:
         weights = encode(job.X, [Column(weight, "number")]).values[weight]
         settings["exclude"] = [*job.settings["exclude"], weight]
-    if base_rate and job.y.is_regression:
-        raise SettingError("--base-rate is for classes, but this is a regression.")
-    estimator = job.estimator(**settings, **({"base_rate": _shares(base_rate)} if base_rate else {}))
+    if not job.y.is_regression:
+        settings |= {"base_rate": _shares(base_rate) if base_rate else None, "sampling": sampling}
+    elif base_rate or sampling:
+        raise SettingError(
+            f"--{'base-rate' if base_rate else 'sampling'} is for classes, but this is a regression."
+        )
+    estimator = job.estimator(**settings)
     estimator.fit(job.X, job.y, weights).save(output)
-    print_fit(estimator.model_, table, job.y.kind_reason, _N_RULES_SHOWN)
-    click.echo(f"Saved {output}.")
+    print_fit(estimator.model_, input_name(table), job.y.kind_reason, _N_RULES_SHOWN)
+    click.echo(f"Saved {output_name(output)}.")
     if report:
         estimator.report(job.X, job.y, report, group=group, sample_weight=weights)
-        click.echo(f"Wrote {report}.")
+        click.echo(f"Wrote {output_name(report)}.")
 
 
 def _shares(flags: tuple[str, ...]) -> dict[str, float] | float:

@@ -1,13 +1,16 @@
 """Models and tables on the terminal."""
 
 import re
-from pathlib import Path
+from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
+from msgspec.structs import astuple
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from tabsense.cli.messages import with_flags
 from tabsense.model import summary
 from tabsense.model.parts import Model
 from tabsense.model.scoring.explain import points_text, rules_frame
@@ -15,6 +18,7 @@ from tabsense.model.scoring.scorer import Scorer
 from tabsense.table.columns import Table as Rows
 from tabsense.words import listed
 
+_N_CLASSES_SHOWN = 20
 _PIPE_WIDTH = 10_000  # a file or a pipe gets whole lines
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
@@ -27,7 +31,9 @@ def print_frame(frame: pd.DataFrame) -> None:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for name in frame.columns:
         table.add_column(
-            name, justify="right" if name in ("row", "points", "coverage") else "left", overflow="fold"
+            name,
+            justify="right" if name in ("row", "rows", "points", "coverage", "share") else "left",
+            overflow="fold",
         )
     for line in frame.itertuples(index=False):
         table.add_row(*(_plain(str(cell)) for cell in line))
@@ -45,7 +51,7 @@ def print_rules(model: Model, n_rules: int | None = None) -> None:
     print_frame(rules.assign(points=points, coverage=rules["coverage"].map("{:.0%}".format)))
 
 
-def print_fit(model: Model, source: Path, kind_reason: str, n_rules: int) -> None:
+def print_fit(model: Model, source: str, kind_reason: str, n_rules: int) -> None:
     record = model.record
     say(f"Read {source}: {summary.describe_data(model)}")
     kind = "Regression" if model.response else "Classification"
@@ -62,6 +68,24 @@ def print_fit(model: Model, source: Path, kind_reason: str, n_rules: int) -> Non
         say(trust)
     if record.settings.get("validate") and not record.consultation.saw_labels:
         say(summary.describe_validation(model) or "There are too few labels for a cross-validated score.")
+    _print_shares(model)
+
+
+def _print_shares(model: Model) -> None:
+    record = model.record
+    if record.shares is None:
+        return
+    say()
+    say(with_flags(summary.doubt_about_shares(record) or summary.describe_shares_basis(record)))
+    if record.shares.by_class:
+        values, lows, highs = np.array([astuple(share) for share in record.shares.by_class]).T
+        lines: dict[str, Sequence] = {"class": model.classes, "share": [f"{share:.1%}" for share in values]}
+        lines["rows"] = [f"{share * record.n_rows:,.0f}" for share in values]
+        if (highs > lows).any():
+            lines["90% interval"] = [
+                f"{low:.1%} to {high:.1%}" for low, high in zip(lows, highs, strict=True)
+            ]
+        print_frame(pd.DataFrame(lines).iloc[np.sort(np.argsort(-values)[:_N_CLASSES_SHOWN])])
 
 
 def print_explanations(scorer: Scorer, rows: Rows, terms: pd.DataFrame) -> None:

@@ -1,16 +1,19 @@
 """The fit that the classifier and the regressor share."""
 
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
-from tabsense.errors import SettingError
+from tabsense.errors import LabelError, SettingError, TabSenseWarning
 from tabsense.estimators.base import ModelEstimator
 from tabsense.estimators.question import make_question
 from tabsense.estimators.settings import fit_options, provenance_of
@@ -18,9 +21,11 @@ from tabsense.learn.build import build_model
 from tabsense.learn.inputs import ColumnChoices, Inputs
 from tabsense.learn.options import FitOptions
 from tabsense.learn.prepare import PreparedTable, prepare_table
+from tabsense.learn.shares.estimate import Calibrated
 from tabsense.learn.training_set import TrainingSet, make_training_set
 from tabsense.learn.validation.cross_validation import HeldOut, cross_validate
 from tabsense.llm.replies import DIVIDER
+from tabsense.model.scoring.scorer import Scorer
 from tabsense.model.validation import Validation
 from tabsense.prior.consult import PriorSource, prior_source
 from tabsense.table.target.read import Target
@@ -28,14 +33,16 @@ from tabsense.table.target.rows import Rows, read_weights
 
 
 @dataclass
-class _PendingValidation:
-    """Cross-validation takes several refits, so by default it waits until its result is asked for."""
+class _LastFit:
+    """What validation and the report need of a fit. It holds the table, so it is never saved or pickled."""
 
     training: TrainingSet
     options: FitOptions
+    calibrated: Calibrated | None
 
     @cached_property
     def held_out(self) -> HeldOut | None:
+        """Cross-validation takes several refits, so by default it waits until it is asked for."""
         return cross_validate(self.training, self.options)
 
 
@@ -56,7 +63,7 @@ class AdaptiveEstimator(ModelEstimator, ABC):
     random_state: Any
 
     _validated: HeldOut | None = None
-    _pending: _PendingValidation | None = None
+    _last_fit: _LastFit | None = None
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Learn from every row of ``X``, labelled or not.
@@ -85,14 +92,15 @@ class AdaptiveEstimator(ModelEstimator, ABC):
         inputs = self._read(X)
         target = self._read_target(y, inputs.rows)
         weights = read_weights(sample_weight, inputs.rows, target.is_labelled)
-        self._check_labels(target, weights > 0)
-        base_rate = self._base_rate(target)
+        target = target.keeping(weights > 0)
+        self._check_labels(target)
+        about_shares = self._about_shares(target, weights)
         prepared = self._prepare(X, inputs, target, int(np.count_nonzero(weights)))
         training = make_training_set(prepared, target, weights)
-        model, self._validated = build_model(
-            training, options, provenance_of(self), validate=self.validate, base_rate=base_rate
+        model, self._validated, calibrated = build_model(
+            training, options, provenance_of(self), weights, validate=self.validate, **about_shares
         )
-        self._pending = None if self.validate else _PendingValidation(training, options)
+        self._last_fit = _LastFit(training, options, calibrated)
         self._adopt(model)
         return self
 
@@ -183,24 +191,38 @@ class AdaptiveEstimator(ModelEstimator, ABC):
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle must not carry the training table."""
-        return {name: value for name, value in super().__getstate__().items() if name != "_pending"}
+        return {name: value for name, value in super().__getstate__().items() if name != "_last_fit"}
 
     @abstractmethod
     def _read_target(self, y: Any, rows: Rows) -> Target: ...
 
     @abstractmethod
-    def _check_labels(self, target: Target, is_labelled: NDArray) -> None:
+    def _check_labels(self, target: Target) -> None:
         """Fail, before any request is sent, if these labels cannot support a fit."""
 
-    def _base_rate(self, target: Target) -> NDArray | None:
-        return None
+    def _about_shares(self, target: Target, weights: NDArray) -> dict[str, Any]:
+        """What the user has said of the classes' shares, as arguments of ``build_model``."""
+        return {}
 
     @property
     def _source(self) -> PriorSource:
         return prior_source(self.llm, self.task, self.base_url)
 
     def _held_out(self) -> HeldOut | None:
-        return self._pending.held_out if self._pending else self._validated
+        is_pending = not self.model_.record.settings.get("validate")
+        return self._last_fit.held_out if self._last_fit and is_pending else self._validated
+
+    def _calibrated(self) -> Calibrated | None:
+        return self._last_fit.calibrated if self._last_fit else None
+
+    def _scorer_for(self, X: Any, y: Any) -> Scorer | None:
+        """Before any fit, the labels so far and any rules in a file are enough for a scorecard."""
+        if self.__sklearn_is_fitted__():
+            return self._scorer
+        llm = self.llm if self._source.spec.kind == "replies" else "none"
+        with warnings.catch_warnings(action="ignore", category=TabSenseWarning), suppress(LabelError):
+            return clone(self).set_params(llm=llm, trees=False, validate=False).fit(X, y)._scorer
+        return None
 
     def _column_choices(self) -> ColumnChoices:
         return ColumnChoices.of(self.exclude, self.include, entity=self.entity, time=self.time)

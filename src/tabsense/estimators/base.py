@@ -28,6 +28,7 @@ from tabsense.table.target.read import UNLABELLED, read_labels
 from tabsense.table.target.rows import Rows, read_weights
 
 if TYPE_CHECKING:
+    from tabsense.learn.shares.estimate import Calibrated
     from tabsense.learn.validation.cross_validation import HeldOut
 
 
@@ -138,7 +139,8 @@ class ModelEstimator(TableEstimator):
     def suggest(self, X: Any, y: Any = None, n: int = 10) -> NDArray:
         """Choose the unlabelled rows that are most worth labelling.
 
-        Before any fit, the choice rests on the columns alone.
+        Some rows are drawn at random, so that a later fit can estimate the classes' shares. It needs no fit
+        first, and asks no language model.
 
         Parameters
         ----------
@@ -163,13 +165,14 @@ class ModelEstimator(TableEstimator):
         """
         from tabsense.learn.suggest import suggest_rows
 
-        scorer = self._scorer if self.__sklearn_is_fitted__() else None
+        scorer = self._scorer_for(X, y)
         table = scorer.encode(X) if scorer else self._read(X).table
+        is_labelled = np.zeros(table.n_rows, bool)
         if y is not None:
-            return suggest_rows(table, read_labels(y, Rows.of(X, table.n_rows)).is_given, n, scorer)
-        if scorer and scorer.model.record.n_labelled and scorer.model.record.n_rows == table.n_rows:
+            is_labelled = read_labels(y, Rows.of(X, table.n_rows)).is_given
+        elif scorer and scorer.model.record.n_labelled and scorer.model.record.n_rows == table.n_rows:
             raise LabelError("Pass y too, as in fit, so that no labelled row is suggested again.")
-        return suggest_rows(table, np.zeros(table.n_rows, bool), n, scorer)
+        return suggest_rows(table, is_labelled, n, scorer, has_classes=isinstance(self, ClassifierMixin))
 
     def report(
         self, X: Any, y: Any, path: PathLike | None = None, *, group: Any = None, sample_weight: Any = None
@@ -203,7 +206,9 @@ class ModelEstimator(TableEstimator):
         from tabsense.report.model.page import model_page
 
         check_is_fitted(self)
-        page = model_page(gather_evidence(self._scorer, self._held_out(), X, y, sample_weight, group))
+        page = model_page(
+            gather_evidence(self._scorer, self._held_out(), self._calibrated(), X, y, sample_weight, group)
+        )
         if path is not None:
             write_file(path, page)
         return page
@@ -243,6 +248,12 @@ class ModelEstimator(TableEstimator):
 
     def _held_out(self) -> "HeldOut | None":
         return None
+
+    def _calibrated(self) -> "Calibrated | None":
+        return None
+
+    def _scorer_for(self, X: Any, y: Any) -> Scorer | None:
+        return self._scorer if self.__sklearn_is_fitted__() else None
 
     def _encode(self, X: Any) -> Table:
         if not self.__sklearn_is_fitted__():  # the full check would be a tenth of a single row's time

@@ -1,15 +1,20 @@
 """The classifier for any number of labels."""
 
+import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
+from msgspec.structs import astuple
 from numpy.typing import NDArray
+from sklearn.utils.validation import check_is_fitted
 
-from tabsense.errors import LabelError, SettingError
+from tabsense.errors import LabelError, SettingError, TabSenseWarning
 from tabsense.estimators.adaptive import AdaptiveEstimator
 from tabsense.estimators.base import ModelClassifier
 from tabsense.model.parts import Label
+from tabsense.model.summary import doubt_about_shares
 from tabsense.table.target.read import Target, read_target
 from tabsense.table.target.rows import Rows
 from tabsense.table.target.spelling import class_key
@@ -33,6 +38,9 @@ class TabSenseClassifier(ModelClassifier, AdaptiveEstimator):
     base_rate : float or dict, optional
         The classes' true shares, when the labelled rows were not a fair sample. A number is the share of
         ``classes_[1]``.
+    sampling : {"random", "picked"}, optional
+        Whether the labelled rows were drawn without regard to their class, or picked as examples. By default
+        this is judged from the table. Picked examples say nothing of the classes' shares.
     exclude : list of str, optional
         Columns to keep out of both the request and the model.
     include : list of str, optional
@@ -60,6 +68,8 @@ class TabSenseClassifier(ModelClassifier, AdaptiveEstimator):
     ----------
     classes_ : ndarray
         The classes, sorted.
+    shares_ : DataFrame
+        Each class's share of the table, with a 90% interval: the columns class, share, low and high.
     validation_ : Validation or None
         The cross-validated score: ``metric``, ``score``, ``low``, ``high`` and ``split``.
     rules_ : DataFrame
@@ -92,6 +102,7 @@ class TabSenseClassifier(ModelClassifier, AdaptiveEstimator):
         base_url: str | None = None,
         classes: Iterable[Any] | None = None,
         base_rate: float | Mapping[Any, float] | None = None,
+        sampling: Literal["random", "picked"] | None = None,
         exclude: Iterable[str] | None = None,
         include: Iterable[str] | None = None,
         entity: str | Literal[False] | None = None,
@@ -109,6 +120,7 @@ class TabSenseClassifier(ModelClassifier, AdaptiveEstimator):
         self.base_url = base_url
         self.classes = classes
         self.base_rate = base_rate
+        self.sampling = sampling
         self.exclude = exclude
         self.include = include
         self.entity = entity
@@ -120,11 +132,29 @@ class TabSenseClassifier(ModelClassifier, AdaptiveEstimator):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
+    @property
+    def shares_(self) -> pd.DataFrame:
+        """Each class's share of the table, with a 90% interval: the columns class, share, low and high.
+
+        The probabilities over the table add up to these shares. If nothing tells the shares, they are NaN,
+        and a warning says why.
+        """
+        check_is_fitted(self)
+        record = self.model_.record
+        ends = np.full((len(self.classes_), 3), np.nan)
+        if record.shares and record.shares.by_class:
+            ends[:] = [astuple(share) for share in record.shares.by_class]
+        if reason := doubt_about_shares(record) if record.shares else "This model was saved without shares.":
+            warnings.warn(reason, TabSenseWarning, stacklevel=2)
+        return pd.DataFrame(
+            {"class": self.classes_, **dict(zip(("share", "low", "high"), ends.T, strict=True))}
+        )
+
     def _read_target(self, y: Any, rows: Rows) -> Target:
         return read_target(y, rows, "classification", self.classes)
 
-    def _check_labels(self, target: Target, is_labelled: NDArray) -> None:
-        labelled = [label for label, n in zip(target.classes, target.counts(is_labelled), strict=True) if n]
+    def _check_labels(self, target: Target) -> None:
+        labelled = [label for label, n in zip(target.classes, target.counts(), strict=True) if n]
         source = self._source
         if len(labelled) >= 2 or (source.is_written and len(target.classes) >= 2):
             return
@@ -137,8 +167,15 @@ class TabSenseClassifier(ModelClassifier, AdaptiveEstimator):
             "with `classes=` and use a strong model's rules (see `prompt`)."
         )
 
-    def _base_rate(self, target: Target) -> NDArray | None:
-        return None if self.base_rate is None else _read_base_rate(self.base_rate, target.classes)
+    def _about_shares(self, target: Target, weights: NDArray) -> dict[str, Any]:
+        if self.sampling not in (None, "random", "picked"):
+            raise SettingError(f"`sampling=` must be random or picked, not {self.sampling!r}.")
+        # Unequal weights are the user's own account of how the rows stand for the table.
+        is_weighted = len(np.unique(weights[weights > 0])) > 1
+        return {
+            "base_rate": None if self.base_rate is None else _read_base_rate(self.base_rate, target.classes),
+            "sampling": self.sampling or ("random" if is_weighted else None),
+        }
 
 
 def _read_base_rate(base_rate: float | Mapping[Any, float], classes: tuple[Label, ...]) -> NDArray:

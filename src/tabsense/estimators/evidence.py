@@ -8,6 +8,8 @@ import pandas as pd
 from msgspec.structs import replace
 
 from tabsense.errors import LabelError, SettingError, TableError, TabSenseWarning
+from tabsense.learn.shares.estimate import Calibrated
+from tabsense.learn.shares.outlook import outlook_of
 from tabsense.learn.validation.baselines import score_baselines
 from tabsense.learn.validation.cross_validation import HeldOut
 from tabsense.model.scoring.scorer import Scorer
@@ -20,7 +22,13 @@ from tabsense.table.target.rows import Rows, read_weights
 
 
 def gather_evidence(
-    scorer: Scorer, held: HeldOut | None, X: Any, y: Any, sample_weight: Any, group: Any
+    scorer: Scorer,
+    held: HeldOut | None,
+    calibrated: Calibrated | None,
+    X: Any,
+    y: Any,
+    sample_weight: Any,
+    group: Any,
 ) -> Evidence:
     """``X``, ``y`` and ``sample_weight`` are those of the fit."""
     groups = None if group is None else read_group(X, group)
@@ -48,7 +56,8 @@ def gather_evidence(
     if model.record.validation is None:  # the fit left its cross-validation until now
         scorer = Scorer(replace(model, record=replace(model.record, validation=held.validation())))
     baselines = score_baselines(table, labels, weights, held)
-    return Evidence(scorer, table, labelled, labels[labelled], tested, baselines, groups)
+    outlook = outlook_of(calibrated) if calibrated else None
+    return Evidence(scorer, table, labelled, labels[labelled], tested, baselines, groups, outlook)
 
 
 def read_group(X: Any, group: Any) -> Table:

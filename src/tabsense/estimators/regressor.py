@@ -195,6 +195,6 @@ class TabSenseRegressor(RegressorMixin, AdaptiveEstimator):
     def _read_target(self, y: Any, rows: Rows) -> Target:
         return read_target(y, rows, "regression")
 
-    def _check_labels(self, target: Target, is_labelled: NDArray) -> None:
-        if (n_labelled := is_labelled.sum()) < 2:
+    def _check_labels(self, target: Target) -> None:
+        if (n_labelled := target.is_labelled.sum()) < 2:
             raise LabelError(f"A regression needs at least two labelled rows, and has {n_labelled} sample.")

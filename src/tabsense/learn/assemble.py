@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from numpy.typing import NDArray
-
 from tabsense.learn.inputs import Inputs
 from tabsense.model.parts import Model, Response, Scorecard, Tree
 from tabsense.model.record import Record
@@ -51,7 +49,6 @@ def assemble(
 def record_of(
     table: Table,
     target: Target,
-    labelled: NDArray,
     question: Question,
     prior: Prior,
     provenance: Provenance,
@@ -62,8 +59,8 @@ def record_of(
         task=question.task,
         descriptions=dict(question.descriptions),
         n_rows=table.n_rows,
-        n_labelled=len(labelled),
-        label_counts=() if target.is_regression else tuple(target.counts(labelled).tolist()),
+        n_labelled=int(target.is_labelled.sum()),
+        label_counts=() if target.is_regression else tuple(target.counts().tolist()),
         left_out=dict(table.left_out),
         consultation=prior.consultation,
         settings=dict(provenance.settings),

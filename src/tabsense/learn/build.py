@@ -1,58 +1,82 @@
 """From a training set to a whole model: its scorecard and trees, its checks, and its record."""
 
 import warnings
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from numpy.typing import NDArray
 
 from tabsense.errors import TabSenseWarning
 from tabsense.learn.assemble import Provenance, assemble, record_of
-from tabsense.learn.base_rate import with_base_rate
 from tabsense.learn.fit import fit_predictor
 from tabsense.learn.options import FitOptions
+from tabsense.learn.shares.estimate import Calibrated, calibrate, with_base_shifted
+from tabsense.learn.shares.projection import Projection
+from tabsense.learn.shares.sampling import Declared, judge_sample
 from tabsense.learn.training_set import TrainingSet
 from tabsense.learn.validation.cross_validation import HeldOut, cross_validate
 from tabsense.learn.validation.diagnostics import giveaways, prior_score
 from tabsense.model.parts import Model
+from tabsense.model.record import Record
+from tabsense.model.summary import doubt_about_shares
+from tabsense.words import listed
 
 
 class Built(NamedTuple):
     model: Model
     held_out: HeldOut | None  # from cross-validation, if that was asked for and possible
+    calibrated: Calibrated | None  # of a classifier
 
 
 def build_model(
     training: TrainingSet,
     options: FitOptions,
     provenance: Provenance,
+    weights: NDArray,
     *,
     validate: bool = False,
     base_rate: NDArray | None = None,
+    sampling: Declared = None,
 ) -> Built:
+    """``weights`` are the user's, for every row. ``sampling`` is how the user says the labels were drawn."""
     prepared = training.prepared
     fit = fit_predictor(training, options)
-    predictor = fit.predictor if base_rate is None else with_base_rate(fit.predictor, training, base_rate)
+    predictor, sample, calibrated = fit.predictor, judge_sample(training, sampling), None
+    if not training.target.is_regression:
+        calibrated = calibrate(Projection(training, fit, sample, weights, base_rate), sampling is not None)
+        predictor, sample = with_base_shifted(predictor, calibrated.shift), calibrated.projection.sample
     held_out = cross_validate(training, options) if validate else None
     record = record_of(
         training.table,
         training.target,
-        training.rows,
         prepared.question,
         prepared.prior,
         provenance,
+        sampling=sample.kind,
+        unlike=sample.unlike,
+        shares=calibrated.shares if calibrated else None,
         trust=fit.trust,
         tree_share=fit.tree_share,
         prior_score=prior_score(training),
         giveaways=giveaways(training),
         validation=held_out.validation() if held_out else None,
     )
-    for name in record.giveaways:
-        message = (
-            f"The column {name!r} alone gives the labels away. If it is known only after the outcome, "
-            "exclude it."
-        )
+    for message in _cautions(record):
         warnings.warn(message, TabSenseWarning, stacklevel=4)
     model = assemble(
         predictor, training.table, prepared.inputs, training.target, provenance.estimator, record
     )
-    return Built(model, held_out)
+    return Built(model, held_out, calibrated)
+
+
+def _cautions(record: Record) -> Iterator[str]:
+    for name in record.giveaways:
+        advice = "If it is known only after the outcome, exclude it."
+        yield f"The column {name!r} alone gives the labels away. {advice}"
+    if record.unlike:
+        advice = (
+            "" if record.sampling == "later" else " Label rows from all over the table; `suggest` picks them."
+        )
+        yield f"The labelled rows are unlike the rest in {listed(list(map(repr, record.unlike)))}.{advice}"
+    if record.sampling in ("none", "one class") and (reason := doubt_about_shares(record)):
+        yield reason

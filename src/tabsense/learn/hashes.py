@@ -1,22 +1,47 @@
-"""An order of the rows that does not depend on the order in the file."""
+"""Orders of the rows that look random, but depend on the cells alone."""
+
+import zlib
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tabsense.table.columns import Table
+from tabsense.table.columns import Table, composed_key
+
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 def row_hashes(table: Table) -> NDArray:
-    """A number for each row that depends on the cells alone, not on any order or name."""
+    """A number for each row that depends on no order or name."""
     hashes = np.zeros(table.n_rows, dtype=np.uint64)
-    for column in table.values.values():
-        # Single precision, so that the last digits of a resaved file change nothing.
-        with np.errstate(over="ignore"):
-            values = column.astype(np.float32) + np.float32(0)
-        bits = np.where(values == values, values.view(np.uint32), np.uint32(1)).astype(np.uint64)
-        bits += bits.sum() << np.uint64(9)  # tells the columns apart
-        for _ in range(2):
-            bits *= np.uint64(0x9E3779B97F4A7C15)
-            bits ^= bits >> np.uint64(31)
-        hashes += bits
+    for values in table.values.values():
+        bits = _bits(values)
+        hashes += _mixed(bits + (bits.sum() << np.uint64(9)))  # the sum tells the columns apart
     return hashes
+
+
+def lasting_hashes(table: Table) -> NDArray:
+    """A number for each row that stays the same when the table gains or loses other rows."""
+    hashes = np.zeros(table.n_rows, dtype=np.uint64)
+    for name, column in table.columns.items():
+        values = table.values[name]
+        if column.has_levels:  # codes follow the levels' frequencies; the last two are unseen and blank
+            by_code = [*(zlib.crc32(composed_key(level).encode()) for level in column.levels), 0, 1]
+            bits = np.array(by_code, np.uint64)[values]
+        else:
+            bits = _bits(values)
+        hashes += _mixed(bits + np.uint64(zlib.crc32(name.encode()) << 32))
+    return _mixed(hashes)
+
+
+def _bits(values: NDArray) -> NDArray:
+    """In single precision, so that the last digits of a resaved file change nothing."""
+    with np.errstate(over="ignore"):
+        single = values.astype(np.float32) + np.float32(0)
+    return np.where(single == single, single.view(np.uint32), np.uint32(1)).astype(np.uint64)
+
+
+def _mixed(bits: NDArray) -> NDArray:
+    for _ in range(2):
+        bits *= _GOLDEN
+        bits ^= bits >> np.uint64(31)
+    return bits

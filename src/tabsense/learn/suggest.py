@@ -2,20 +2,26 @@
 
 The head is a Bayesian linear model, so how far one label would narrow the uncertainty of every other row's
 points can be worked out before that label is known. Each pick narrows it for the next, which keeps a batch
-diverse.
+diverse. Until every class has a label, the picks seek the missing ones instead. Every sixth row is drawn at
+random, which anchors the estimates for the whole table.
 """
 
 import warnings
+from collections.abc import Mapping
 from numbers import Integral
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import cholesky, solve_triangular
+from scipy.stats import rankdata
 
-from tabsense.errors import LabelError, SettingError, TableError, TabSenseWarning
+from tabsense.errors import LabelError, SettingError, TabSenseWarning
 from tabsense.learn.prepare import candidate_bands, resolution_for
 from tabsense.learn.scorecard.design import build_design
 from tabsense.learn.scorecard.hyperprior import Hyperparameters, spreads
+from tabsense.learn.shares.estimate import shift_to
+from tabsense.learn.shares.lottery import lottery_rows
+from tabsense.learn.targets import softmax
 from tabsense.model.parts import Model
 from tabsense.model.scoring.scorer import Scorer
 from tabsense.prior.parts import Prior, WeightedRule
@@ -27,13 +33,20 @@ _N_CANDIDATES = 2000
 _N_AUDIENCE = 500  # rows that stand for the table
 _MOST_LABELS = 5000
 _FLAT_CURVATURE = 0.5  # that of an even bet, and of an amount that is half noise
+_LOTTERY_PERIOD = 6
 
 
-def suggest_rows(table: Table, is_labelled: NDArray, n_rows: int, scorer: Scorer | None = None) -> NDArray:
-    """Positions of unlabelled rows, best first. Without a ``scorer``, nothing is known of any row's class."""
-    _check(table, int((~is_labelled).sum()), n_rows)
+def suggest_rows(
+    table: Table, is_labelled: NDArray, n_rows: int, scorer: Scorer | None = None, *, has_classes: bool = True
+) -> NDArray:
+    """Positions of unlabelled rows, in the order to label them. ``scorer`` is a model of these labels."""
+    n_unlabelled = int((~is_labelled).sum())
+    _check(n_unlabelled, n_rows)
+    n_rows = min(n_rows, n_unlabelled)
+    steps = np.flatnonzero((is_labelled.sum() + np.arange(n_rows)) % _LOTTERY_PERIOD == 1)
+    drawn = lottery_rows(table, is_labelled, len(steps))
     order = np.random.default_rng(0).permutation(table.n_rows)
-    candidates = order[~is_labelled[order]][: _N_CANDIDATES + n_rows]
+    candidates = np.r_[drawn, order[~is_labelled[order] & ~np.isin(order, drawn)][: _N_CANDIDATES + n_rows]]
     labelled = order[is_labelled[order]][:_MOST_LABELS]
     model = scorer.model if scorer else None
     design = build_design(
@@ -45,40 +58,67 @@ def suggest_rows(table: Table, is_labelled: NDArray, n_rows: int, scorer: Scorer
     sizes = spreads(
         design, Hyperparameters(trust=float(design.prior_strengths.any()), scale=1.0, bend=0.3, noise=1.0)
     )
+    rows = table.take(np.r_[labelled, candidates])
+    features = np.column_stack([design.centred_truth(rows) @ design.mixtures, np.ones(rows.n_rows)]) * sizes
+    distances = np.linalg.norm(features[:, :-1], axis=1).clip(0.1)
+    curvatures, weights = _appeal(rows, len(labelled), distances, scorer, has_classes)
 
-    def features(rows: NDArray) -> NDArray:
-        columns = design.centred_truth(table.take(rows)) @ design.mixtures
-        return np.column_stack([columns, np.ones(len(rows))]) * sizes
-
-    def curvatures(rows: NDArray) -> NDArray:
-        if scorer is None or scorer.model.response:
-            return np.full(len(rows), _FLAT_CURVATURE)
-        chances = scorer.probabilities(table.take(rows))
-        n_classes = chances.shape[1]
-        doubts = (1 - (chances**2).sum(axis=1)) / (1 - 1 / n_classes)  # 1 for an even bet
-        # The softmax's own curvature is linear in the doubt. The square leans further towards hard rows.
-        return (doubts**2 / n_classes).clip(1e-9)
-
-    known = features(labelled) * np.sqrt(curvatures(labelled))[:, None]
+    n_known = len(labelled)
+    known = features[:n_known] * np.sqrt(curvatures[:n_known, None])
     root = cholesky(known.T @ known + np.eye(known.shape[1]), lower=True)
-    offered, audience = features(candidates), features(order[:_N_AUDIENCE])
-    audience -= audience.mean(axis=0)  # an error that every row shares changes no ranking
-    # A linear model would always ask about freaks, which say little about ordinary rows.
-    typicality = 1 / np.linalg.norm(offered[:, :-1], axis=1).clip(0.1)
-    offered, audience = (solve_triangular(root, rows.T, lower=True).T for rows in (offered, audience))
-    picks = _pick(offered, audience, 1 / curvatures(candidates), typicality, min(n_rows, len(candidates)))
-    return candidates[picks]
+    offered = solve_triangular(root, features[n_known:].T, lower=True).T
+    # An error that every row shares changes no ranking.
+    audience = offered[:_N_AUDIENCE] - offered[:_N_AUDIENCE].mean(axis=0)
+    forced = dict(zip(steps.tolist(), range(len(drawn)), strict=False))
+    return candidates[_pick(offered, audience, 1 / curvatures[n_known:], weights[n_known:], n_rows, forced)]
 
 
-def _pick(offered: NDArray, audience: NDArray, noises: NDArray, weights: NDArray, n_rows: int) -> list[int]:
-    """Greedily shrink the audience's total variance. Two rows' covariance is their dot product."""
+def _appeal(
+    rows: Table, n_labelled: int, distances: NDArray, scorer: Scorer | None, has_classes: bool
+) -> tuple[NDArray, NDArray]:
+    """How much each row's label would tell, and how much the row is favoured beyond that.
+
+    The first ``n_labelled`` rows are the labelled ones.
+    """
+    flat = np.full(rows.n_rows, _FLAT_CURVATURE)
+    # A linear model would always ask about outliers, which say little about ordinary rows.
+    typicality = 1 / distances
+    if not has_classes:
+        return flat, typicality
+    if scorer is None:  # a rare class is commoner among unusual rows
+        return flat, distances**3
+    chances, counts = scorer.probabilities(rows), np.array(scorer.model.record.label_counts)
+    if len(counts) and not counts.all():
+        ranks = rankdata(chances[:, counts == 0], axis=0).max(axis=1) / rows.n_rows
+        return flat, ranks**8 * distances**1.5
+    if n_labelled and len(counts):
+        # With a rare class's true base, only its very likeliest rows would be in doubt.
+        chances = softmax(np.log(chances.clip(1e-300)) + shift_to(chances[:n_labelled], counts + 0.5))
+    n_classes = chances.shape[1]
+    doubts = (1 - (chances**2).sum(axis=1)) / (1 - 1 / n_classes)  # 1 for an even bet
+    # The softmax's own curvature is linear in the doubt. The square leans further towards hard rows.
+    return (doubts**2 / n_classes).clip(1e-9), typicality
+
+
+def _pick(
+    offered: NDArray,
+    audience: NDArray,
+    noises: NDArray,
+    weights: NDArray,
+    n_rows: int,
+    forced: Mapping[int, int],
+) -> list[int]:
+    """Greedily shrink the audience's total variance. Two rows' covariance is their dot product.
+
+    ``forced`` gives the pick at some steps.
+    """
     covariances, variances = offered @ audience.T, (offered**2).sum(axis=1)
     explained = np.zeros((n_rows, len(offered)))  # a Cholesky factor of what the picks account for
     picks: list[int] = []
     for step in range(n_rows):
         gains = weights * np.einsum("ij,ij->i", covariances, covariances) / (variances + noises)
-        gains[picks] = -1
-        pick = int(gains.argmax())
+        gains[[*picks, *forced.values()]] = -1
+        pick = forced.get(step, int(gains.argmax()))
         spread = np.sqrt(variances[pick] + noises[pick])
         explained[step] = (offered @ offered[pick] - explained[:step, pick] @ explained[:step]) / spread
         covariances -= np.outer(explained[step], covariances[pick] / spread)
@@ -99,11 +139,9 @@ def _prior_of(model: Model) -> Prior:
     return Prior((rules,), is_questioned=model.record.consultation.llm.startswith("local"))
 
 
-def _check(table: Table, n_unlabelled: int, n_rows: int) -> None:
+def _check(n_unlabelled: int, n_rows: int) -> None:
     if not isinstance(n_rows, Integral) or not 1 <= n_rows <= MOST_ROWS:
         raise SettingError(f"Ask for 1 to {MOST_ROWS:,} rows at a time, not {n_rows!r}.")
-    if not table.columns:
-        raise TableError("No column is left by which to choose rows.")
     if not n_unlabelled:
         raise LabelError("Every row is labelled already. Add rows with a blank label.")
     if n_unlabelled < n_rows:

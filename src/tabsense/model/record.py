@@ -4,6 +4,7 @@ from typing import Any
 
 import msgspec
 
+from tabsense.model.shares import Sampling, Shares
 from tabsense.model.validation import Validation
 from tabsense.prior.parts import Consultation
 
@@ -16,6 +17,9 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True):
     n_rows: int = 0
     n_labelled: int = 0
     label_counts: tuple[int, ...] = ()
+    sampling: Sampling | None = None
+    unlike: tuple[str, ...] = ()  # columns on which the labelled rows differ from the rest
+    shares: Shares | None = None
     left_out: dict[str, str] = {}  # column -> reason
     consultation: Consultation = Consultation()
     trust: float | None = None  # chance, given the labels, that the prior is of use

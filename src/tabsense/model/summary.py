@@ -4,6 +4,7 @@ from collections import Counter
 from pathlib import PurePath
 
 from tabsense.model.parts import Model
+from tabsense.model.record import Record
 from tabsense.words import counted
 
 
@@ -76,3 +77,49 @@ def describe_trust(model: Model) -> str | None:
 
 def describe_validation(model: Model) -> str | None:
     return model.record.validation.describe() if model.record.validation else None
+
+
+_WHY_UNKNOWN = {
+    "none": "no row is labelled",
+    "one class": "only one class is labelled",
+    "picked": "the labelled rows look picked by class, not drawn at random",
+    "unlike": "the labelled rows are unlike the rest",
+}
+_DRAWN = {
+    "random": "that look like a random sample",
+    "suggested": "on suggested rows",
+    "later": "on earlier rows",
+}
+
+
+_HOW_TO_GET_COUNTS = (
+    "For counts, give `base_rate=`, or label rows that are drawn at random or by `suggest`; if these were, "
+    'set `sampling="random"`.'
+)
+
+
+def describe_shares_basis(record: Record) -> str | None:
+    """Where the shares come from, or why there are none."""
+    match record.shares.basis if record.shares else None:
+        case "counted":
+            return "Every row is labelled, so the classes' shares are exact."
+        case "stated":
+            return "The classes' shares are the base rate that was given."
+        case "labels":
+            labels = counted(record.n_labelled, "label")
+            return f"The classes' shares are estimated from {labels} {_DRAWN.get(str(record.sampling), '')}."
+        case "prior":
+            why = _WHY_UNKNOWN[str(record.sampling)]
+            return f"The classes' shares are only the language model's guess, as {why}."
+        case "unknown":
+            return (
+                f"The classes' shares of the table are not known, as {_WHY_UNKNOWN[str(record.sampling)]}. "
+                "The scores rank the rows, but do not add up to counts."
+            )
+    return None
+
+
+def doubt_about_shares(record: Record) -> str | None:
+    """Why the labels give no shares, and what to do about it; None if they do."""
+    is_doubtful = record.shares and record.shares.basis in ("unknown", "prior")
+    return f"{describe_shares_basis(record)} {_HOW_TO_GET_COUNTS}" if is_doubtful else None

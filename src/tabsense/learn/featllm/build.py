@@ -30,5 +30,5 @@ def build_featllm(
     prior = ask_ensemble(inputs.table, rows, labels, question, writer, recipe, for_prompts)
     table = inputs.with_levels_of(prior).table
     scorecards = fit_scorecards(prior, table, rows, labels, len(target.classes), for_folds, tune=tune)
-    record = record_of(table, target, rows, question, prior, provenance)
+    record = record_of(table, target, question, prior, provenance)
     return assemble(Predictor(scorecards), table, inputs, target, provenance.estimator, record)

@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter, PercentFormatter
+from msgspec.structs import astuple
 
+from tabsense.model.outlook import Bin, Cut
 from tabsense.model.validation import Validation
 from tabsense.report.charts import BLUE, GREY, INK, ORANGE
-from tabsense.report.model.checks import Bin, Cut
 
 _WORST_SHOWN = -1.0  # R-squared has no floor, and one wild baseline would squash the rest
 
@@ -33,20 +34,22 @@ def draw_scores(axes: Axes, scores: Mapping[str, Validation], chance: float) -> 
 def draw_calibration(axes: Axes, bins: Sequence[Bin], is_regression: bool) -> None:
     predicted = [one.predicted for one in bins]
     axes.vlines(
-        predicted, [one.low for one in bins], [one.high for one in bins], BLUE, alpha=0.45, linewidth=2.5
+        predicted,
+        [one.observed.low for one in bins],
+        [one.observed.high for one in bins],
+        BLUE,
+        alpha=0.45,
+        linewidth=2.5,
     )
-    axes.plot(predicted, [one.observed for one in bins], "o", color=BLUE)
+    axes.plot(predicted, [one.observed.value for one in bins], "o", color=BLUE)
     axes.axline((predicted[0], predicted[0]), slope=1, color=GREY, linestyle="--", linewidth=1)
     if is_regression:
         axes.set(xlabel="Average prediction", ylabel="Average true value")
         axes.locator_params(nbins=5)
     else:
-        axes.set(
-            xlabel="Probability given",
-            ylabel="How often it came true",
-            xlim=(-0.02, 1.02),
-            ylim=(-0.02, 1.02),
-        )
+        top = min(1.05 * max(*predicted, *(one.observed.high for one in bins)), 1)
+        limits = (-0.02 * top, 1.02 * top)
+        axes.set(xlabel="Probability given", ylabel="How often it comes true", xlim=limits, ylim=limits)
     for axis in (axes.xaxis, axes.yaxis):
         if not is_regression:
             axis.set_major_formatter(PercentFormatter(1, 0))
@@ -56,12 +59,16 @@ def draw_calibration(axes: Axes, bins: Sequence[Bin], is_regression: bool) -> No
 
 def draw_thresholds(axes: Axes, cuts: Sequence[Cut], has_two_classes: bool) -> None:
     thresholds = [cut.threshold for cut in cuts]
-    axes.plot(thresholds, [cut.right.share for cut in cuts], color=BLUE, label="Right")
+    lines = {"Right": (BLUE, [cut.right for cut in cuts])}
     if has_two_classes:
-        axes.plot(thresholds, [cut.found.share for cut in cuts], color=ORANGE, label="Found")
+        lines["Found"] = (ORANGE, [cut.found for cut in cuts])
+    for label, (colour, estimates) in lines.items():
+        values, lows, highs = np.array([astuple(one) if one else [np.nan] * 3 for one in estimates]).T
+        axes.plot(thresholds, values, color=colour, label=label)
+        axes.fill_between(thresholds, lows, highs, color=colour, alpha=0.15, linewidth=0)
     flagged = "Flagged" if has_two_classes else "Decided"
     axes.plot(thresholds, [cut.flagged for cut in cuts], color=GREY, linestyle=":", label=flagged)
-    axes.set(xlabel="Threshold", xlim=(0, 1), ylim=(-0.02, 1.02))
+    axes.set(xlabel="Threshold", xlim=(0, thresholds[-1]), ylim=(-0.02, 1.02))
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(PercentFormatter(1, 0))
     axes.figure.legend(loc="outside upper center", ncols=3)

@@ -1,4 +1,4 @@
-"""How predictions for unseen rows fared: calibration, thresholds, classes and groups."""
+"""How predictions for unseen rows fared: a regression's errors, confused classes and groups."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -7,7 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import binomtest, t
 
+from tabsense.model.outlook import Bin
 from tabsense.model.parts import Label
+from tabsense.model.shares import Interval
 from tabsense.report.model.effects import named_bands
 from tabsense.report.model.evidence import FEWEST_ROWS, Evidence, Tested
 from tabsense.table.columns import Table
@@ -17,7 +19,6 @@ _ROWS_A_BIN = 15
 _MOST_BINS = 10
 _MOST_GROUPS = 12
 _N_GROUP_RANGES = 4
-_FLAGGED_SHARES = (0.05, 0.1, 0.25, 0.5, 0.75)
 
 
 @dataclass(frozen=True)
@@ -40,32 +41,6 @@ class Rate:
 
 
 @dataclass(frozen=True)
-class Bin:
-    predicted: float
-    observed: float
-    low: float
-    high: float
-
-
-@dataclass(frozen=True)
-class Cut:
-    """Acting on the rows whose probability is at least ``threshold``."""
-
-    threshold: float
-    flagged: float  # share of the whole table
-    right: Rate  # among the tested rows that are flagged
-    found: Rate  # among the tested rows of the class; with many classes, among all
-
-
-@dataclass(frozen=True)
-class ClassResult:
-    label: Label
-    found: Rate
-    right: Rate
-    mistaken_for: Label | None
-
-
-@dataclass(frozen=True)
 class Group:
     name: str
     n_rows: int
@@ -76,68 +51,28 @@ class Group:
     errors: tuple[float, float] | None  # a regression's mean error, with and without its sign
 
 
-def _forecast(predictions: NDArray) -> NDArray:
-    """An amount, the second of two classes' probability, or the likeliest class's."""
-    return predictions[:, -1] if predictions.shape[1] <= 2 else predictions.max(axis=1)
-
-
-def _outcomes(tested: Tested) -> NDArray:
-    """What ``_forecast`` forecasts."""
-    n_outputs = tested.predictions.shape[1]
-    if n_outputs == 1:
-        return tested.labels
-    return tested.labels == (1 if n_outputs == 2 else tested.predictions.argmax(axis=1))
-
-
 def calibration(tested: Tested) -> list[Bin]:
-    """Bins of equal size, by rising forecast; none if there are too few rows for two."""
-    forecast, outcomes = _forecast(tested.predictions), _outcomes(tested)
-    if len(forecast) < 2 * FEWEST_ROWS:
+    """A regression's bins of equal size, by rising prediction; none if there are too few rows for two."""
+    predicted = tested.predictions[:, 0]
+    if len(predicted) < 2 * FEWEST_ROWS:
         return []
-    # Ties are shuffled, lest the rows' order sort them by label.
-    order = np.lexsort((np.random.default_rng(0).random(len(forecast)), forecast))
+    # Ties are shuffled, so that the rows' order does not sort them by label.
+    order = np.lexsort((np.random.default_rng(0).random(len(predicted)), predicted))
     bins = []
     for rows in np.array_split(order, min(max(len(order) // _ROWS_A_BIN, 2), _MOST_BINS)):
-        some = outcomes[rows]
-        if some.dtype == bool:
-            ends = Rate.of(some).interval
-        else:
-            margin = t.ppf((1 + _CONFIDENCE) / 2, len(some) - 1) * some.std(ddof=1) / np.sqrt(len(some))
-            ends = (some.mean() - margin, some.mean() + margin)
-        bins.append(Bin(forecast[rows].mean(), some.mean(), *ends))
+        some = tested.labels[rows]
+        margin = t.ppf((1 + _CONFIDENCE) / 2, len(some) - 1) * some.std(ddof=1) / np.sqrt(len(some))
+        bins.append(
+            Bin(predicted[rows].mean(), Interval(some.mean(), some.mean() - margin, some.mean() + margin))
+        )
     return bins
 
 
-def useful_thresholds(scores: NDArray) -> list[float]:
-    """Round thresholds that flag from few of the table's rows to most, falling."""
-    quantiles = np.quantile(_forecast(scores), 1 - np.array(_FLAGGED_SHARES))
-    return sorted({0.5, *(min(max(round(float(value), 2), 0.01), 0.99) for value in quantiles)}, reverse=True)
-
-
-def cuts_at(thresholds: list[float], tested: Tested, scores: NDArray) -> list[Cut]:
-    forecast, outcomes, everyone = _forecast(tested.predictions), _outcomes(tested), _forecast(scores)
-    wanted = outcomes if scores.shape[1] == 2 else np.ones(len(outcomes), bool)
-    return [
-        Cut(
-            threshold,
-            Rate.of(everyone >= threshold).share,
-            Rate.of(outcomes[forecast >= threshold]),
-            Rate.of(forecast[wanted] >= threshold),
-        )
-        for threshold in thresholds
-    ]
-
-
-def class_results(tested: Tested, classes: tuple[Label, ...]) -> list[ClassResult]:
+def confusions(tested: Tested, classes: tuple[Label, ...]) -> list[Label | None]:
+    """For each class, the one that its tested rows were most often mistaken for."""
     predicted = tested.predictions.argmax(axis=1)
-    results = []
-    for code, label in enumerate(classes):
-        given = predicted[tested.labels == code]
-        wrong = given[given != code]
-        mistaken_for = classes[np.bincount(wrong).argmax()] if len(wrong) else None
-        right = Rate.of(tested.labels[predicted == code] == code)
-        results.append(ClassResult(label, Rate.of(given == code), right, mistaken_for))
-    return results
+    mistakes = (predicted[(tested.labels == code) & (predicted != code)] for code in range(len(classes)))
+    return [classes[np.bincount(wrong).argmax()] if len(wrong) else None for wrong in mistakes]
 
 
 def error_sizes(tested: Tested) -> list[tuple[float, float, float]]:
@@ -161,7 +96,7 @@ def _group(name: str, rows: NDArray, evidence: Evidence) -> Group:
     scores, tested = evidence.scores[rows], evidence.tested
     chosen = np.bincount(scores.argmax(axis=1), minlength=scores.shape[1]) / len(scores)
     n_tested, rates, errors = int(rows[tested.rows].sum()) if tested else 0, [], None
-    if tested and n_tested >= FEWEST_ROWS:
+    if tested and n_tested >= FEWEST_ROWS and evidence.is_fair_sample:
         labels, predictions = tested.labels[rows[tested.rows]], tested.predictions[rows[tested.rows]]
         if evidence.model.response:
             gaps = predictions[:, 0] - labels

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from numpy.typing import NDArray
 
+from tabsense.model.outlook import Outlook
 from tabsense.model.parts import Model
 from tabsense.model.scoring.scorer import Scorer
 from tabsense.model.validation import Validation
@@ -32,10 +33,17 @@ class Evidence:
     tested: Tested | None = None
     baselines: Mapping[str, Validation] = field(default_factory=dict)
     group: Table | None = None  # one column, with a value for every row
+    outlook: Outlook | None = None
 
     @property
     def model(self) -> Model:
         return self.scorer.model
+
+    @property
+    def is_fair_sample(self) -> bool:
+        """Whether plain error rates on the labelled rows hold for the table."""
+        record = self.model.record
+        return record.sampling in ("all", "random", "later") and not record.settings.get("base_rate")
 
     @cached_property
     def scores(self) -> NDArray:

@@ -3,20 +3,22 @@
 from functools import partial
 from typing import Any
 
-import numpy as np
 from markupsafe import Markup
 
 from tabsense.model import summary
-from tabsense.model.parts import Model
+from tabsense.model.classes import positive_class
+from tabsense.model.outlook import Bin
+from tabsense.model.parts import Label, Model
 from tabsense.model.scoring.explain import points_text
 from tabsense.report.charts import chart
 from tabsense.report.model import checks, verdict
 from tabsense.report.model.charts import draw_calibration, draw_scores, draw_thresholds
 from tabsense.report.model.effects import effects_of
-from tabsense.report.model.evidence import Evidence, Tested
+from tabsense.report.model.evidence import Evidence
 from tabsense.report.model.rules import claims_of, rules_of
 from tabsense.report.model.words import amount_text, points_beside, share_text
 from tabsense.report.render import render
+from tabsense.words import counted
 
 
 def model_page(evidence: Evidence) -> str:
@@ -32,7 +34,9 @@ def model_page(evidence: Evidence) -> str:
         claims=claims_of(evidence),
         baselines=evidence.baselines,
         score_chart=_score_chart(evidence),
-        tests=_tests(evidence, evidence.tested) if evidence.tested else None,
+        tests=_tests(evidence),
+        sought=_sought(evidence.model),
+        is_fair_sample=evidence.is_fair_sample,
         group_column=next(iter(evidence.group.columns)) if evidence.group else None,
         groups=groups,
     )
@@ -48,11 +52,18 @@ def _shared(model: Model) -> dict[str, Any]:
         "record": model.record,
         "rules": rules_of(model),
         "summary": summary,
+        "counted": counted,
         "points": points_text,
         "points_beside": points_beside,
         "amount": amount_text,
         "share": share_text,
     }
+
+
+def _sought(model: Model) -> Label | None:
+    """The one of two classes that thresholds are for."""
+    is_binary = len(model.classes) == 2
+    return model.classes[positive_class(model.classes, model.record.label_counts)] if is_binary else None
 
 
 def _score_chart(evidence: Evidence) -> Markup | None:
@@ -64,18 +75,26 @@ def _score_chart(evidence: Evidence) -> Markup | None:
     return chart(draw, f"Each model's {result.metric}, with its interval", height=0.8 + 0.4 * len(scores))
 
 
-def _tests(evidence: Evidence, tested: Tested) -> dict[str, Any]:
-    model = evidence.model
-    bins = checks.calibration(tested)
-    draw = partial(draw_calibration, bins=bins, is_regression=bool(model.response))
-    tests = {"calibration_chart": chart(draw, "Predictions against outcomes") if bins else None}
-    if model.response:
-        return {**tests, "error_sizes": checks.error_sizes(tested)}
-    curve = checks.cuts_at(np.linspace(0, 1, 101).tolist(), tested, evidence.scores)
-    draw = partial(draw_thresholds, cuts=curve, has_two_classes=len(model.classes) == 2)
+def _tests(evidence: Evidence) -> dict[str, Any] | None:
+    model, tested, outlook = evidence.model, evidence.tested, evidence.outlook
+    if model.response and tested:
+        return {
+            "calibration_chart": _calibration_chart(checks.calibration(tested), model),
+            "error_sizes": checks.error_sizes(tested),
+        }
+    if not (outlook and tested):
+        return None
+    draw = partial(draw_thresholds, cuts=outlook.curve, has_two_classes=len(model.classes) == 2)
     return {
-        **tests,
+        "calibration_chart": _calibration_chart(outlook.calibration, model),
         "threshold_chart": chart(draw, "What each threshold gives"),
-        "cuts": checks.cuts_at(checks.useful_thresholds(evidence.scores), tested, evidence.scores),
-        "classes": checks.class_results(tested, model.classes),
+        "cuts": outlook.cuts,
+        "classes": list(
+            zip(model.classes, outlook.classes, checks.confusions(tested, model.classes), strict=False)
+        ),
     }
+
+
+def _calibration_chart(bins: list[Bin], model: Model) -> Markup | None:
+    draw = partial(draw_calibration, bins=bins, is_regression=bool(model.response))
+    return chart(draw, "Predictions against outcomes") if bins else None

@@ -1,11 +1,11 @@
 """What a reader should take away from a model's report."""
 
-from tabsense.model import summary
 from tabsense.model.record import Record
 from tabsense.report.model.checks import Group
 from tabsense.report.model.effects import Effect
 from tabsense.report.model.evidence import Evidence
 from tabsense.report.model.words import share_text
+from tabsense.words import counted, listed
 
 CHANCE = {"AUC": 0.5, "R-squared": 0.0}
 _FEW_LABELS = 50
@@ -26,15 +26,15 @@ def cautions(evidence: Evidence, groups: list[Group]) -> list[str]:
     ]
     if 0 < record.n_labelled < _FEW_LABELS:
         sentences.append(
-            f"With only {summary.counted(record.n_labelled, 'label')}, every figure here is rough. Trust the "
+            f"With only {counted(record.n_labelled, 'label')}, every figure here is rough. Trust the "
             "order of the scores more than their size."
         )
     if unlabelled := [label for label, n in zip(model.classes, record.label_counts, strict=False) if not n]:
         sentences.append(f"No row is labelled {' or '.join(f'“{label}”' for label in unlabelled)}.")
-    if record.settings.get("base_rate") and evidence.tested:
+    if record.unlike:
+        columns = listed([f"“{name}”" for name in record.unlike])
         sentences.append(
-            "The probabilities were moved to a stated base rate. The tests use the labelled rows as they "
-            "are, without that move."
+            f"The labelled rows are unlike the rest in {columns}, so the model may do worse there."
         )
     return [*sentences, *_unequal_errors(groups)]
 

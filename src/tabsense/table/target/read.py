@@ -1,7 +1,7 @@
 """A label for each row, as classes or amounts."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any, Literal, Self
 
@@ -43,6 +43,10 @@ class Target:
         """Labels by class."""
         codes = self.values[rows]
         return np.bincount(codes[codes >= 0], minlength=len(self.classes))
+
+    def keeping(self, rows: NDArray[np.bool_]) -> Self:
+        """With every other row unlabelled."""
+        return replace(self, values=np.where(rows, self.values, np.nan if self.is_regression else UNLABELLED))
 
     def require_classes(self) -> None:
         if not self.is_regression and len(self.classes) < 2:

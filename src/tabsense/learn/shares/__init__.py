@@ -1,0 +1,1 @@
+"""What the labels say of the whole table: its classes' shares, and what a threshold would find."""

@@ -4,15 +4,14 @@ Whatever only a fit, a report or an export needs is imported in the method that 
 model and scoring with it stay light.
 """
 
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags
+from sklearn.utils import Tags, estimator_html_repr
 from sklearn.utils.validation import check_is_fitted
 
 from tabsense.errors import LabelError
@@ -229,18 +228,13 @@ class ModelEstimator(TableEstimator):
         check_is_fitted(self)
         save_model(self.model_, path)
 
-    @property
-    def _repr_html_(self) -> Callable[[], str]:
+    def _repr_html_(self) -> str:
         """A notebook shows a fitted model's card, and scikit-learn's diagram before that."""
-        if not self.__sklearn_is_fitted__():
-            return super()._repr_html_
         from tabsense.report.model.page import model_card
 
-        return partial(model_card, self.model_)
+        return model_card(self.model_) if self.__sklearn_is_fitted__() else estimator_html_repr(self)
 
-    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
-        if not self.__sklearn_is_fitted__():
-            return super()._repr_mimebundle_(**options)
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
         return {"text/plain": repr(self), "text/html": self._repr_html_()}
 
     def __sklearn_is_fitted__(self) -> bool:

@@ -13,6 +13,7 @@ from folders import folders_in, read_folder
 
 from tabsense import TabSenseClassifier, TabSenseRegressor, TabSenseWarning
 from tabsense.metrics import mean_auc, r_squared
+from tabsense.model.validation import RANDOM_ROWS
 
 LABEL_COUNTS = (12, 40, 200)
 KINDS = {"R-squared": 1, "AUC, two classes": 2, "AUC, three classes": 3}  # by their number of outputs
@@ -113,6 +114,7 @@ def coverage(cases: Iterator[tuple[tuple[str, str], Case]]) -> pd.DataFrame:
     claims["width"] = claims.high - claims.low
     summaries = {
         "Fits": ("holds", "size"),
+        "Split by entity or time": ("split", lambda splits: (splits != RANDOM_ROWS).mean()),
         "Reported": ("reported", "mean"),
         "True": ("true", "mean"),
         "Interval holds": ("holds", "mean"),

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tabsense import TabSenseError, TabSenseRegressor
+from tabsense import TabSenseClassifier, TabSenseError, TabSenseRegressor
 from tabsense.learn.inputs import ColumnChoices, read_inputs
 from tabsense.learn.prepare import ENTITY_KEY
 from tabsense.learn.training_set import make_training_set
@@ -66,6 +66,12 @@ def test_an_entity_without_a_key_shows_through_its_constant_columns(panel, rando
     training = training_set(X, y.where(MEMBERS < 28))
     assert [one.describe() for one in training.use.leading] == ["new values of 'b'"]
     assert "b" in training.table.columns
+
+
+def test_entities_of_uneven_sizes_are_found(random):
+    members = np.repeat(np.arange(50), [40] * 5 + [4] * 45)
+    X = noise(random, len(members)).assign(k=[f"S{member}" for member in members])
+    assert splits_of(X, 3 * random.normal(size=50)[members] + X.a) == ([NEW], [RANDOM])
 
 
 def test_the_key_is_left_out_only_for_new_entities(panel):
@@ -142,6 +148,22 @@ def test_the_user_overrules(panel, series, random):
 def test_a_wrong_choice_is_named(panel, choices, words):
     with pytest.raises(TabSenseError, match=words):
         TabSenseRegressor(**choices).fit(panel[0].rename(columns={"k": "patient"}).assign(one=1), panel[1])
+
+
+def test_copies_count_once_even_with_keys_of_their_own(random):
+    X, y = noise(random, 50), random.normal(size=50)
+    rows = np.r_[np.arange(50), np.arange(20), [0] * 30]
+    training = training_set(X.iloc[rows].reset_index(drop=True).assign(id=range(100)), y[rows])
+    assert sorted(training.labels) == sorted(y)
+    assert set(training.weights) == {1}
+    assert len(training.labelled) == 100
+
+
+def test_coin_flips_on_doubled_rows_score_as_coin_flips(random):
+    X, y = noise(random, 100), random.integers(0, 2, 100)
+    said = TabSenseClassifier().fit(pd.concat([X, X], ignore_index=True), np.r_[y, y]).validation_
+    assert said.low < 0.5 < said.high
+    assert said.n_rows == 100
 
 
 @pytest.mark.parametrize(("n_values", "n_columns"), [(2, 3), (3, 5), (4, 5), (10, 3)])

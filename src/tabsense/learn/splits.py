@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-_LEAST_PAST = 0.3  # a model of a smaller share of the rows says little about the model of them all
+_LEAST_PAST = 0.3  # settings that suit a smaller share of the rows may not suit them all
 
 
 class Fold(NamedTuple):
@@ -31,15 +31,20 @@ class Splits:
         groups, times = (None if values is None else values[rows] for values in (self.groups, self.times))
         return replace(self, strata=self.strata[rows], groups=groups, times=times)
 
-    def folds(self, n_folds: int, seed: int) -> list[Fold]:
+    def folds(self, n_folds: int, seed: int, least_past: float = _LEAST_PAST) -> list[Fold]:
         """At most ``n_folds`` folds, each of which tests about one row in ``n_folds``.
 
         No row is tested twice, no side is empty, and the latest rows come first. Times or groups that are
-        all the same cannot divide the rows, and are ignored.
+        all the same cannot divide the rows, and are ignored. By time, a fold learns from at least the
+        share ``least_past`` of the rows, unless it is the only one.
         """
         random = np.random.default_rng(seed)
-        if self.times is not None and (folds := _two_sided(self._later_rows(self.times, n_folds, random))):
-            return folds
+        if self.times is not None:
+            folds = _later_rows(self.times, n_folds, least_past)
+            if self.groups is not None:
+                folds = [_apart(fold, self.groups, random) for fold in folds]
+            if folds := _two_sided(folds):
+                return folds
         if self.groups is not None and (folds := _dealt(self._group_folds(self.groups, n_folds, random))):
             return folds
         return _dealt(_deal(self.strata, n_folds, random))
@@ -52,19 +57,19 @@ class Splits:
         np.maximum.at(strata, members, rarity[self.strata])
         return _deal(strata, n_folds, random)[members]
 
-    def _later_rows(self, times: NDArray, n_folds: int, random: np.random.Generator) -> list[Fold]:
-        """Each stretch of time is tested by all that came before it."""
-        moments, counts = np.unique(times, return_counts=True)
-        if len(moments) < 2:
-            return []
-        past = np.cumsum(counts)[:-1] / len(times)  # the share of rows before each moment but the first
-        nearest = {int(np.abs(past - n / n_folds).argmin()) for n in range(1, n_folds)}
-        cuts = [moments[n + 1] for n in sorted(nearest)[::-1] if past[n] >= _LEAST_PAST or n == max(nearest)]
-        folds = [
-            Fold(np.flatnonzero(times < start), np.flatnonzero((start <= times) & (times < end)))
-            for start, end in zip(cuts, [np.inf, *cuts], strict=False)
-        ]
-        return folds if self.groups is None else [_apart(fold, self.groups, random) for fold in folds]
+
+def _later_rows(times: NDArray, n_folds: int, least_past: float) -> list[Fold]:
+    """Each stretch of time is tested by all that came before it."""
+    moments, counts = np.unique(times, return_counts=True)
+    if len(moments) < 2:
+        return []
+    past = np.cumsum(counts)[:-1] / len(times)  # the share of rows before each moment but the first
+    nearest = {int(np.abs(past - n / n_folds).argmin()) for n in range(1, n_folds)}
+    cuts = [moments[n + 1] for n in sorted(nearest)[::-1] if past[n] >= least_past or n == max(nearest)]
+    return [
+        Fold(np.flatnonzero(times < start), np.flatnonzero((start <= times) & (times < end)))
+        for start, end in zip(cuts, [np.inf, *cuts], strict=False)
+    ]
 
 
 def _deal(strata: NDArray, n_folds: int, random: np.random.Generator) -> NDArray:

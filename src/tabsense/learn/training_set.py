@@ -10,6 +10,7 @@ from tabsense.learn.prepare import PreparedTable
 from tabsense.learn.scorecard.design import Design
 from tabsense.learn.scorecard.hyperprior import Hyperprior, hyperprior_for
 from tabsense.learn.splits import Splits
+from tabsense.learn.structure.copies import merge_copies
 from tabsense.learn.structure.likeness import Labelled
 from tabsense.learn.structure.use import Use
 from tabsense.table.columns import Table
@@ -61,6 +62,9 @@ def make_training_set(prepared: PreparedTable, target: Target, weights: NDArray)
     ties = (key.at(labelled) for key in use.keys)
     order = np.lexsort((*ties, weights[labelled], target.values[labelled], prepared.row_keys[labelled]))
     rows, weights = labelled[order], weights[labelled[order]]
+    if use.copies is not None:
+        kept, weights = merge_copies(use.copies[order], target.values[rows], weights)
+        rows = rows[kept]
     # A fixed shuffle separates identical rows, so that any first few are a random sample.
     shuffle = np.random.default_rng(0).permutation(len(rows))
     rows, weights = rows[shuffle], weights[shuffle]

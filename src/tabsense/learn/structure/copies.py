@@ -20,7 +20,7 @@ def many_repeat(numbers: NDArray) -> bool:
 def find_doubles(table: Table) -> NDArray:
     """A number that rows share if they are equal beyond chance; every other row has its own."""
     random = np.random.default_rng(0)
-    columns = []
+    columns: list[tuple[NDArray, NDArray]] = []
     for values in table.values.values():
         distinct, codes = np.unique(values, return_inverse=True)
         columns.append((codes.astype(np.int32), random.integers(2**64, size=len(distinct), dtype=np.uint64)))

@@ -24,7 +24,7 @@ _CODE = re.compile(r"\S*\d\S*")
 _FEWEST_VALUES = 4
 _SOME_VALUES = 8
 _MANY_VALUES = 20
-_MOST_UNEVEN = 2.0  # entities have similar numbers of rows, while a few levels of a category have most
+_EVEN, _UNEVEN = 2, 5  # entities have similar numbers of rows, while a few levels of a category have most
 _LEAST_REPEATED = 0.3  # of the rows
 _SLIGHTLY, _MUCH, _MOSTLY = 0.05, 0.2, 0.5  # correlations between two labels of one entity
 _BEYOND_CHANCE = 14  # the negative logarithm of one in a million
@@ -60,8 +60,13 @@ class Grouping:
         return sum(not _CODE.fullmatch(level) for level in self.key.levels) <= 0.05 * len(self.key.levels)
 
     @cached_property
-    def is_even(self) -> bool:
-        return bool(len(self.sizes) * (self.sizes @ self.sizes) <= _MOST_UNEVEN * self.sizes.sum() ** 2)
+    def unevenness(self) -> float:
+        """The rows of a typical row's value, over those of a typical value."""
+        return float(len(self.sizes) * (self.sizes @ self.sizes) / self.sizes.sum() ** 2)
+
+    @property
+    def has_entity_sizes(self) -> bool:
+        return len(self.sizes) >= _SOME_VALUES and self.unevenness <= _UNEVEN
 
     @cached_property
     def n_traits(self) -> int:
@@ -114,10 +119,10 @@ class Grouping:
         is_arbitrary = is_text or not alike.is_smooth
         if has_new_values:
             return is_arbitrary or self.n_traits > 0
-        if self.is_named_category or not self.is_even or len(self.sizes) < _SOME_VALUES:
+        if self.is_named_category or not self.has_entity_sizes:
             return False
-        if len(self.sizes) < _MANY_VALUES:
-            return self.n_traits >= 2
+        if len(self.sizes) < _MANY_VALUES or self.unevenness > _EVEN:
+            return (is_text and self.is_coded and alike.correlation >= _MOSTLY) or self.n_traits >= 2
         if self.is_label and is_arbitrary and alike.correlation >= (_MUCH if self.is_coded else _MOSTLY):
             return True
         return self.n_traits >= (1 if alike.correlation >= _MUCH else 2)
@@ -136,7 +141,7 @@ def possible_entities(keys: Collection[Key]) -> list[Grouping]:
             return False
         if one.key.kind == "text" or one.is_named_entity:
             return True
-        return len(one.sizes) >= _SOME_VALUES and (one.is_even or one.is_label)
+        return one.has_entity_sizes or (one.is_label and len(one.sizes) >= _SOME_VALUES)
 
     groupings = (grouping_of(key, keys) for key in keys if key.kind != "date" and not says_time(key))
     return list(filter(is_possible, groupings))
@@ -147,7 +152,7 @@ def find_entity(groupings: list[Grouping], evidence: Evidence) -> Grouping | Non
     ranks = {}
     for one in groupings:
         new_share = one.new_share(evidence)
-        if new_share or one.is_named_entity or (one.is_even and len(one.sizes) >= _SOME_VALUES):
+        if new_share or one.is_named_entity or one.has_entity_sizes:
             alike = likeness(one.key.at(evidence.distinct), evidence.outcomes)
             if one.is_entity(alike, new_share > 0):
                 form = (one.is_named_entity, one.key.kind == "text", one.is_label, len(one.sizes))

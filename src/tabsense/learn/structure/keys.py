@@ -79,8 +79,8 @@ def read_keys(X: Any, table: Table, entity: Choice, time: Choice, ignored: Colle
                 columns[name] = _read_key(name, frame.cells(position))
     if time and columns[time].kind == "text":
         raise SettingError(f"`time=` needs a column of dates or numbers, and {time!r} holds other text.")
-    for name in filter(None, (entity, time)):
-        if len(columns[name].tally()[0]) < 2:
+    for name, key in columns.items():
+        if name in (entity, time) and len(key.tally()[0]) < 2:
             raise SettingError(
                 f"The column {name!r} has fewer than two values, so it cannot divide the rows."
             )

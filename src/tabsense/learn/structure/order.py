@@ -72,7 +72,7 @@ def says_time(key: Key) -> bool:
         return False
     if _CLOCK.fullmatch(key.name.strip()):
         return True
-    return bool(np.nanmin(key.cells) >= _FIRST_YEAR and np.nanmax(key.cells) <= _LAST_YEAR and key.is_whole)
+    return not ((key.cells < _FIRST_YEAR) | (key.cells > _LAST_YEAR)).any() and key.is_whole
 
 
 def possible_clocks(keys: Collection[Key]) -> list[Clock]:

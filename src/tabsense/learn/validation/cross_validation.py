@@ -102,7 +102,8 @@ def _cross_validate(
         if splits.times is None:
             folds = splits.folds(n_folds, options.seed + deal)[: -(-_ENOUGH_HELD * n_folds // n_units)]
         else:
-            folds = splits.folds(_N_PERIODS, options.seed)
+            # Any period may be the one that breaks with its past, so all but the first are tested.
+            folds = splits.folds(_N_PERIODS, options.seed, least_past=0)
         if division is not AT_RANDOM:
             folds = _telling(folds, training, splits)
         if folds:

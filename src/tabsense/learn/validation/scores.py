@@ -13,9 +13,10 @@ from tabsense.metrics import r_squared
 _UPPER = 0.95
 _N_STRETCHES = 3  # of each fold's time
 _WIDEST = 4  # the logarithm of the factor between an unexplained share and its bounds
-# These three were set by simulation, so that the intervals hold about nine times in ten.
-_REFITS = 1.3  # folds share training rows, so their errors vary more than independent ones would
+# These four were set by simulation, so that the intervals hold about nine times in ten.
+_REFITS = 1.4  # folds share training rows, so their errors vary more than independent ones would
 _LUCK = 4  # over the number of rows: how far the fitted model's score strays from the folds' models'
+_LEARNING = 0.6  # over the root of the number of rows: what a model of all the labels may gain on the folds'
 _DRIFT = 4  # one future period strays further than the mean of those that were tested, and drift lasts
 
 
@@ -66,14 +67,15 @@ def auc_interval(score: float, labels: NDArray, chances: NDArray, rows: Dependen
     if rows.n_clusters < len(labels):
         reach = rows.critical_value**2 * rows.inflation(_auc_influences(labels, chances))
 
-    def excess(auc: float) -> float:
+    def excess(auc: float, seen: float) -> float:
         shared = ((n_inside + n_outside) / 2 - 1) * ((1 - auc) / (2 - auc) + auc / (1 + auc))
-        return (score - auc) ** 2 - _REFITS * reach * auc * (1 - auc) * (1 + shared) / (n_inside * n_outside)
+        return (seen - auc) ** 2 - _REFITS * reach * auc * (1 - auc) * (1 + shared) / (n_inside * n_outside)
 
-    inner = min(max(score, 1e-12), 1 - 1e-12)
+    # A fold's labels lean against the other folds', so a score below chance is no sign of a bad model.
+    hoped = max(score, 0.5)
     return (
-        brentq(excess, 0, inner) if score > 0 else 0.0,
-        brentq(excess, inner, 1) if score < 1 else 1.0,
+        brentq(excess, 0, min(score, 1 - 1e-12), args=(score,)) if score > 0 else 0.0,
+        brentq(excess, hoped, 1, args=(hoped,)) if score < 1 else 1.0,
     )
 
 
@@ -94,7 +96,8 @@ def r_squared_with_interval(
     variance *= _REFITS * max(of_score, (of_score + of_errors) / 2) / len(truth)
     variance += (_LUCK * of_errors / len(truth)) ** 2
     factor = float(np.exp(min(rows.critical_value * np.sqrt(variance), _WIDEST)))
-    return score, 1 - (1 - score) * factor, 1 - (1 - score) / factor
+    gain = float(np.exp(_LEARNING / np.sqrt(len(truth))))
+    return score, 1 - (1 - score) * factor, 1 - (1 - score) / factor / gain
 
 
 def _auc_influences(labels: NDArray, chances: NDArray) -> NDArray:

@@ -161,9 +161,10 @@ def test_copies_count_once_even_with_keys_of_their_own(random):
 
 def test_coin_flips_on_doubled_rows_score_as_coin_flips(random):
     X, y = noise(random, 100), random.integers(0, 2, 100)
-    said = TabSenseClassifier().fit(pd.concat([X, X], ignore_index=True), np.r_[y, y]).validation_
+    model = TabSenseClassifier(trees=False).fit(pd.concat([X, X], ignore_index=True), np.r_[y, y])
+    said = model.validation_
     assert said.low < 0.5 < said.high
-    assert said.n_rows == 100
+    assert (said.n_rows, sum(model.model_.record.label_counts)) == (100, 200)
 
 
 @pytest.mark.parametrize(("n_values", "n_columns"), [(2, 3), (3, 5), (4, 5), (10, 3)])

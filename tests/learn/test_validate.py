@@ -30,11 +30,12 @@ def held_numbers(truth, predicted, folds=None, **structure):
     return HeldOut(np.arange(len(truth)), folds, truth, predicted[:, None], **structure).validation()
 
 
-@pytest.mark.parametrize("n_rows", [12, 40, 200])
-def test_the_interval_covers_the_true_r_squared(n_rows):
+@pytest.mark.parametrize(("n_rows", "widest"), [(12, 2), (40, 0.6), (200, 0.25)])
+def test_the_interval_covers_the_true_r_squared(n_rows, widest):
     signals, errors = np.random.default_rng(0).normal(size=(2, 200, n_rows))
     said = [held_numbers(signal + error, signal) for signal, error in zip(signals, errors, strict=True)]
-    assert 0.87 < np.mean([one.low <= 0.5 <= one.high for one in said]) < 0.99
+    assert np.mean([one.low <= 0.5 <= one.high for one in said]) > 0.87
+    assert np.median([one.high - one.low for one in said]) < widest
 
 
 def test_the_interval_allows_for_few_entities():

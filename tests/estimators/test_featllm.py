@@ -151,6 +151,7 @@ def test_an_excluded_column_is_not_sent_and_the_key_is_not_kept(server, monkeypa
 
 
 def test_the_embedded_model_writes_only_rules_that_parse():
+    pytest.importorskip("torch")
     llm = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
     model = FeatLLMClassifier(TASK, llm=llm, n_members=2, n_rules=1, use_reasoning=False).fit(X, Y).model_
     assert [[term.prior_strengths for term in card.terms] for card in model.scorecards] == [

@@ -15,6 +15,7 @@ from tabsense import RuleFeatures, TabSenseClassifier, TabSenseRegressor
 X, Y = leavers(300)
 
 _EXCEPTIONS = {
+    "check_sample_weight_equivalence_on_sparse_data": "Sparse input is refused; only old versions try it.",
     "check_sample_weight_equivalence_on_dense_data": (
         "Repeating a row adds evidence and moves the cuts; a weight only says how much a label counts."
     ),

@@ -101,8 +101,7 @@ def test_the_look_up_tables_agree_with_the_rules(rules, n_joint):
 
 
 def test_a_cut_at_zero_holds_when_the_cpu_flushes_tiny_numbers():
-    import torch
-
+    torch = pytest.importorskip("torch")
     torch.set_flush_denormal(True)
     card = Scorecard((0, 0), (Term(Compare(Ref("a"), ">", Number(0)), (0, 9), 0.5),))
     scorer = Scorer(Model("", "", (0, 1), (COLUMNS["a"],), (), True, (card,), Record()))

@@ -40,7 +40,7 @@ def test_each_kind_of_column(customers):
         lambda frame: frame.convert_dtypes(),
         lambda frame: frame.convert_dtypes(dtype_backend="pyarrow"),
         lambda frame: frame.astype(object),
-        lambda frame: frame.astype(str),
+        lambda frame: frame.astype(str).where(frame.notna()),
         lambda frame: frame.astype({"plan": "category"}),
         lambda frame: pl.from_pandas(frame).cast({"plan": pl.Categorical, "signup": pl.Date}),
     ],

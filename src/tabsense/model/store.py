@@ -53,6 +53,6 @@ def decode_model(content: bytes, name: str) -> Model:
     try:
         model = msgspec.json.decode(content, type=_File).model
         check_model(model)
-    except (ValueError, RecursionError) as error:
+    except (msgspec.DecodeError, ValueError, RecursionError) as error:
         raise ModelFileError(f"{name} is damaged ({error}). Fit the model again.") from error
     return model

@@ -102,6 +102,29 @@ def test_the_positive_top_of_a_sorted_file_is_no_bound():
     assert covered(model, X, y)[y < 0].mean() > 0.8
 
 
+@pytest.mark.parametrize("trees", [False, True])
+@pytest.mark.parametrize("are_copies", [True, False], ids=["repeated rows", "patients"])
+def test_rows_of_one_group_fool_neither_the_fit_nor_the_intervals(trees, are_copies):
+    first, y = np.repeat(np.arange(60), 8), (X["a"] + NOISE).to_numpy()
+    table, model = X.iloc[first].reset_index(drop=True), TabSenseRegressor(trees=trees)
+    if not are_copies:
+        table = (table + np.random.default_rng(0).normal(0, 0.02, table.shape)).assign(patient=first)
+        model.set_params(entity="patient")
+    model.fit(table, y[first])
+    new = X[IS_NEW].assign(patient=X.index[IS_NEW])
+    assert 0.83 < covered(model, new, y[IS_NEW]).mean() < 0.97
+    assert model.score(new, y[IS_NEW]) > 0.35  # the noise allows 0.5
+
+
+def test_intervals_widen_with_later_dates():
+    days, drift = np.arange(1500), np.random.default_rng(3).normal(0, 0.3, 1500).cumsum()
+    table = X[:1500].assign(day=pd.Timestamp("2020-01-01") + pd.to_timedelta(days, "D"))
+    y = table["a"] + drift + NOISE[:1500] / 5
+    model = TabSenseRegressor(time="day").fit(table[:1000], y[:1000])
+    assert covered(model, table[1000:], y[1000:]).mean() > 0.8
+    assert widths(model, table[1400:]).mean() > 2 * widths(model, table[1000:1010]).mean()
+
+
 @pytest.mark.parametrize(
     "damage",
     [

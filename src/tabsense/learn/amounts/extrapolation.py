@@ -1,6 +1,7 @@
 """How much less is known of rows that are unlike every labelled row."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -26,10 +27,14 @@ class _Number(NamedTuple):
     is_log: bool
 
     @classmethod
-    def of(cls, values: NDArray, sample: NDArray, points: NDArray) -> Self:
+    def of(cls, values: NDArray, sample: NDArray, points: NDArray, is_time: bool) -> Self:
         scales = [cls._on_scale(values, sample, is_log=False)]
         everywhere = np.r_[values[:_MOST_ROWS], sample]
-        if np.nanmin(values) > 0 and 0 < np.nanmin(everywhere) < np.nanmax(everywhere) / _LOG_RATIO:
+        if (
+            not is_time
+            and np.nanmin(values) > 0
+            and 0 < np.nanmin(everywhere) < np.nanmax(everywhere) / _LOG_RATIO
+        ):
             scales.append(cls._on_scale(np.log(values), np.log(sample), is_log=True))
         return max(scales, key=lambda scale: abs(scale.standardised @ points[:_MOST_ROWS]))
 
@@ -45,8 +50,43 @@ class _Number(NamedTuple):
         )
 
 
+def ageing_rates(labelled: Table, folds: Sequence[Fold], errors: NDArray) -> dict[str, float]:
+    """For the column that the folds follow in time, how fast the errors grow with each unit of lead.
+
+    ``errors`` are those of the folds' test rows, in order. Of several such columns, the one in which most
+    test rows are later than their training rows stands for all.
+    """
+    leads = {
+        name: np.concatenate([_lead(labelled.values[name], fold) for fold in folds])
+        for name, column in labelled.columns.items()
+        if not column.has_levels
+    }
+    name = max(leads, key=lambda name: np.count_nonzero(leads[name]), default=None)
+    if name is None or np.count_nonzero(leads[name]) < len(errors) / 2:
+        return {}
+    squares = (leads[name] / leads[name].max()) ** 2
+    within_folds = (
+        np.mean((squares - squares.mean()) * errors**2) / squares.var() if np.ptp(squares) > 0 else 0
+    )
+    # An error that a whole period shares, beyond its noise, has also built up since the period began.
+    periods = np.split(errors, np.cumsum([len(test) for _, test in folds])[:-1])
+    between_folds = np.mean([some.mean() ** 2 - some.var() / len(some) for some in periods]) / squares.mean()
+    most = np.mean(errors**2) / squares.mean()
+    return {name: float(np.sqrt(np.clip(max(within_folds, between_folds), 0, most)) / leads[name].max())}
+
+
+def _lead(values: NDArray, fold: Fold) -> NDArray:
+    """How far each test row is above the training rows."""
+    return np.nan_to_num(values[fold.test] - np.fmax.reduce(values[fold.train])).clip(0)
+
+
 def fit_trends(
-    labelled: Table, sample: Table, points: NDArray, weights: NDArray, noise: float
+    labelled: Table,
+    sample: Table,
+    points: NDArray,
+    weights: NDArray,
+    noise: float,
+    ageing: Mapping[str, float],
 ) -> tuple[Trend, ...]:
     """Each number's labelled range, and its slope in a Bayesian linear regression of the labels' points."""
     names = [
@@ -56,7 +96,9 @@ def fit_trends(
     ]
     if not names or not np.ptp(points):
         return ()
-    numbers = [_Number.of(labelled.values[name], sample.values[name], points) for name in names]
+    numbers = [
+        _Number.of(labelled.values[name], sample.values[name], points, name in ageing) for name in names
+    ]
     features = np.array([number.standardised for number in numbers])
     points, weights = points[:_MOST_ROWS] - points[:_MOST_ROWS].mean(), weights[:_MOST_ROWS]
     kept = np.sort(np.argsort(-np.abs(features @ points), kind="stable")[:_MOST_TRENDS])
@@ -75,7 +117,12 @@ def fit_trends(
         _, low, high, unit, is_log = numbers[position]
         # Held-out rows were themselves about this far outside, so their errors allow for it already.
         margin = (high - low) * 2 / labelled.n_rows
-        fields = (low - margin, high + margin, slope / unit, doubt / unit)
+        fields = (
+            low - margin,
+            high + margin,
+            slope / unit,
+            math.hypot(doubt / unit, ageing.get(names[position], 0)),
+        )
         if np.isfinite(fields).all():
             trends.append(Trend(names[position], *fields, is_log))
     return tuple(trends)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from tabsense.learn.amounts.bounds import natural_bounds
-from tabsense.learn.amounts.extrapolation import fit_new_levels, fit_trends
+from tabsense.learn.amounts.extrapolation import ageing_rates, fit_new_levels, fit_trends
 from tabsense.learn.amounts.quantiles import FEWEST_FOR_QUANTILES, error_quantiles, local_errors
 from tabsense.learn.amounts.scale import Scale
 from tabsense.learn.amounts.widths import fit_widths
@@ -24,17 +24,22 @@ def fit_response(
     training: TrainingSet, scale: Scale, folds: Sequence[Fold], held_rows: NDArray, held_points: NDArray
 ) -> Response:
     """``held_points`` are those of ``held_rows``, from models that had not seen them."""
-    some = np.argsort(held_rows)[:_MOST_ERRORS]  # the labelled rows are shuffled, so these are a fair sample
-    held_rows, held_points = held_rows[some], held_points[some]
     labelled, sample = training.table.take(training.rows), training.table.take(training.prepared.sample)
     clipped, groups = scale.outliers.clipped, training.splits.groups
+    ageing = {}
+    if folds and training.splits.times is not None:
+        ageing = ageing_rates(labelled, folds, clipped[held_rows] - held_points)
+    some = np.argsort(held_rows)[:_MOST_ERRORS]  # the labelled rows are shuffled, so these are a fair sample
+    held_rows, held_points = held_rows[some], held_points[some]
 
     noise = float(np.mean((clipped[held_rows] - held_points) ** 2))
     response = Response(
         "log" if scale.is_log else "identity",
         errors=(),
         shift=scale.shift,
-        trends=fit_trends(labelled, sample, clipped, _once_a_group(groups, np.arange(len(clipped))), noise),
+        trends=fit_trends(
+            labelled, sample, clipped, _once_a_group(groups, np.arange(len(clipped))), noise, ageing
+        ),
         new_levels=fit_new_levels(labelled, clipped, folds),
     )
     lowest, highest = natural_bounds(_distinct_labels(training), _continued(response, sample, scale))
@@ -44,6 +49,7 @@ def fit_response(
     weights = _once_a_group(groups, held_rows)
     widths, factors = fit_widths(
         labelled.take(held_rows),
+        [name for name in labelled.columns if name not in ageing],  # a calm period does not promise another
         predicted,
         np.abs(clipped[held_rows] - predicted),
         weights,

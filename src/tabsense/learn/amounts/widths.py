@@ -32,7 +32,7 @@ class _Line(NamedTuple):
 
 
 def fit_widths(
-    table: Table, predicted: NDArray, sizes: NDArray, weights: NDArray, grows: bool
+    table: Table, columns: list[str], predicted: NDArray, sizes: NDArray, weights: NDArray, grows: bool
 ) -> tuple[tuple[Width, ...], NDArray]:
     """The widths, and each row's product of them had its own error been left out.
 
@@ -50,7 +50,7 @@ def fit_widths(
     sizes = sizes / sizes.mean()
 
     values, unseen = _regress(lines, sizes, weights)
-    candidates = [name for name in table.columns if not table.is_blank(name).all()]
+    candidates = [name for name in columns if not table.is_blank(name).all()]
     least_gain = _LEAST_GAIN + np.log(len(table.columns))
     for _ in range(_MOST_COLUMNS):
         excess = weights * (np.minimum(sizes / np.exp(unseen), 5) - 1)

@@ -10,7 +10,6 @@ from tabsense.learn.targets import Targets
 FEWEST_LABELS = 100  # with fewer, held-out rows cannot tell a tree's gain from luck
 _FEWEST_A_CLASS = 8  # on average; with fewer, a fold leaves too little of each class to learn or judge by
 MAX_LEAVES = 500_000  # in all the trees together, which keeps a model file under 100 MB
-_LARGEST_STEP = 10.0  # of a leaf, in points, before the learning rate
 _FEWEST_ROWS_FOR_ALL = 2000  # with fewer, the last member is much like the one before it
 _MOST_ROWS_FOR_ALL = 50_000  # beyond this, random splits add little to the other members
 
@@ -35,8 +34,7 @@ def suits_trees(targets: Targets) -> bool:
 def objective(n_classes: int) -> dict[str, Any]:
     """LightGBM's settings for that many classes; 0 is a regression."""
     if n_classes > 2:
-        # A rare class has almost no curvature, so an unbounded Newton step can be huge.
-        return {"objective": "multiclass", "num_class": n_classes, "max_delta_step": _LARGEST_STEP}
+        return {"objective": "multiclass", "num_class": n_classes}
     return {"objective": "binary" if n_classes else "regression"}
 
 

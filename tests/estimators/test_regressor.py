@@ -81,7 +81,7 @@ def plans(n_large, n_rows=500):
     return table, usual, usual * random.normal(1, 0.05, n_rows)
 
 
-@pytest.mark.parametrize(("n_large", "n_rows"), [(8, 500), (4, 60), (5, 2000)])
+@pytest.mark.parametrize(("n_large", "n_rows"), [(8, 500), (2, 60), (5, 2000)])
 @pytest.mark.parametrize("sign", [1, -1])
 def test_large_amounts_that_a_level_explains_are_predicted(n_large, n_rows, sign):
     table, usual, amounts = plans(n_large, n_rows)

@@ -11,8 +11,8 @@ from tabsense.table.columns import UNSEEN, Table
 
 _MOST_ROWS = 20_000  # ordinary rows to compare the extreme ones with
 _MOST_TESTS = 3  # in the rule that describes a segment
-_CUTS_A_COLUMN = 20  # roughly how many different tests a column offers
-_FALSE_ALARMS = 0.05
+_MOST_CUTS = 40  # roughly how many different tests a number offers
+_FALSE_ALARMS = 0.01
 
 
 class Outliers(NamedTuple):
@@ -62,7 +62,10 @@ def _segments(table: Table, is_extreme: NDArray) -> Iterator[NDArray]:
     tree = DecisionTreeClassifier(
         criterion="entropy", max_depth=_MOST_TESTS, min_samples_leaf=2, random_state=0
     ).fit(features, is_extreme)
-    leaves, n_tests = tree.apply(features), np.diff(tree.decision_path(features).indptr) - 1
+    leaves = tree.apply(features)
+    n_cuts = np.array([len(column.levels) or _MOST_CUTS for column in table.columns.values()]).clip(
+        None, _MOST_CUTS
+    )
     for leaf in np.unique(leaves[is_extreme]):
         segment = np.flatnonzero(leaves == leaf)
         n_inside = int(is_extreme[segment].sum())
@@ -72,7 +75,8 @@ def _segments(table: Table, is_extreme: NDArray) -> Iterator[NDArray]:
             + _log_choices(len(segment), n_inside)
             - _log_choices(table.n_rows, n_inside)
         )
-        log_tried = n_tests[segment[0]] * np.log(_CUTS_A_COLUMN * len(table.columns))
+        tested = tree.tree_.feature[tree.decision_path(features[segment[:1]]).indices]  # negative at the leaf
+        log_tried = np.log(len(table.columns) * n_cuts[tested[tested >= 0]]).sum()
         if n_inside > 1 and log_chance + log_tried < np.log(_FALSE_ALARMS):
             yield segment
 

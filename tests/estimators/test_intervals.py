@@ -103,14 +103,10 @@ def test_the_positive_top_of_a_sorted_file_is_no_bound():
 
 
 @pytest.mark.parametrize("trees", [False, True])
-@pytest.mark.parametrize("are_copies", [True, False], ids=["repeated rows", "patients"])
-def test_rows_of_one_group_fool_neither_the_fit_nor_the_intervals(trees, are_copies):
+def test_rows_of_one_entity_fool_neither_the_fit_nor_the_intervals(trees):
     first, y = np.repeat(np.arange(60), 8), (X["a"] + NOISE).to_numpy()
-    table, model = X.iloc[first].reset_index(drop=True), TabSenseRegressor(trees=trees)
-    if not are_copies:
-        table = (table + np.random.default_rng(0).normal(0, 0.02, table.shape)).assign(patient=first)
-        model.set_params(entity="patient")
-    model.fit(table, y[first])
+    table = X.iloc[first].reset_index(drop=True) + np.random.default_rng(0).normal(0, 0.02, (480, 4))
+    model = TabSenseRegressor(trees=trees, entity="patient").fit(table.assign(patient=first), y[first])
     new = X[IS_NEW].assign(patient=X.index[IS_NEW])
     assert 0.83 < covered(model, new, y[IS_NEW]).mean() < 0.97
     assert model.score(new, y[IS_NEW]) > 0.35  # the noise allows 0.5

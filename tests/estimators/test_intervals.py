@@ -112,6 +112,12 @@ def test_rows_of_one_entity_fool_neither_the_fit_nor_the_intervals(trees):
     assert model.score(new, y[IS_NEW]) > 0.35  # the noise allows 0.5
 
 
+def test_a_few_entities_that_are_alike_do_not_widen_intervals():
+    table, y = X.assign(shop=X.index % 3), X["a"] + NOISE
+    model = TabSenseRegressor(entity="shop", trees=False).fit(table[:600], y[:600])
+    assert 0.86 < covered(model, table, y)[IS_NEW].mean() < 0.94
+
+
 def test_intervals_widen_with_later_dates():
     days, drift = np.arange(1500), np.random.default_rng(3).normal(0, 0.3, 1500).cumsum()
     table = X[:1500].assign(day=pd.Timestamp("2020-01-01") + pd.to_timedelta(days, "D"))

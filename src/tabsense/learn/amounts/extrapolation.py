@@ -136,7 +136,7 @@ def fit_new_levels(labelled: Table, points: NDArray, folds: Sequence[Fold]) -> t
         if not column.has_levels or (codes < 0).all():
             continue
         known, positions = np.unique(codes[codes >= 0], return_inverse=True)
-        variance = _variance_between(positions, points[codes >= 0]) if len(known) > 1 else points.var() / 2
+        variance = variance_between(positions, points[codes >= 0]) if len(known) > 1 else points.var() / 2
         # Where held-out rows had new levels themselves, their errors allow for it already.
         were_known = [np.isin(codes[test], codes[train]) for train, test in folds]
         variance *= np.concatenate(were_known).mean() if folds else 1
@@ -145,7 +145,7 @@ def fit_new_levels(labelled: Table, points: NDArray, folds: Sequence[Fold]) -> t
     return tuple(found)
 
 
-def _variance_between(levels: NDArray, points: NDArray) -> float:
+def variance_between(levels: NDArray, points: NDArray) -> float:
     """The variance of the levels' means, less the part that is noise."""
     counts = np.bincount(levels)
     if len(counts) == len(points):

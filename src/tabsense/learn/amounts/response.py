@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from tabsense.learn.amounts.bounds import natural_bounds
-from tabsense.learn.amounts.extrapolation import ageing_rates, fit_new_levels, fit_trends
+from tabsense.learn.amounts.extrapolation import ageing_rates, fit_new_levels, fit_trends, variance_between
 from tabsense.learn.amounts.quantiles import FEWEST_FOR_QUANTILES, error_quantiles, local_errors
 from tabsense.learn.amounts.scale import Scale
 from tabsense.learn.amounts.widths import fit_widths
@@ -56,10 +56,11 @@ def fit_response(
         grows=not scale.is_log and lowest == 0 and highest is None,
     )
     errors = _errors(*((labels[held_rows] - predicted) / factors for labels in (scale.points, clipped)))
+    n_independent = len(errors) if groups is None else _n_independent(errors, groups[held_rows])
     return replace(
         response,
-        errors=tuple(error_quantiles(errors, weights.sum()).tolist()),
-        local_errors=local_errors(errors, predicted, weights.sum()),
+        errors=tuple(error_quantiles(errors, n_independent).tolist()),
+        local_errors=local_errors(errors, predicted, n_independent),
         widths=widths,
     )
 
@@ -70,6 +71,13 @@ def _once_a_group(groups: NDArray | None, rows: NDArray) -> NDArray:
         return np.ones(len(rows))
     _, positions, counts = np.unique(groups[rows], return_inverse=True, return_counts=True)
     return 1 / counts[positions]
+
+
+def _n_independent(errors: NDArray, groups: NDArray) -> float:
+    """From one for each group, if its rows share their error, to one for each row, if they share none."""
+    _, positions, counts = np.unique(groups, return_inverse=True, return_counts=True)
+    shared = np.clip(variance_between(positions, errors) / (errors.var() or 1), 0, 1)
+    return float(np.sum(counts / (1 + (counts - 1) * shared)))
 
 
 def _distinct_labels(training: TrainingSet) -> NDArray:

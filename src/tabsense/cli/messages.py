@@ -6,6 +6,10 @@ import re
 _ARGUMENT = re.compile(r"`(?P<name>[a-z_]+)=(?P<value>[^`]*)`")
 _RENAMED = {
     "descriptions": "describe",
+    "for_class": "class",
+    "forbidden": "forbid",
+    "monotonic_cst": "rises or --falls",
+    "pinned": "pin",
     "n_jobs": "jobs",
     "random_state": "seed",
     "sample_weight": "weight",

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from tabsense.errors import LabelError, SettingError, TabSenseWarning
 from tabsense.estimators.adaptive import AdaptiveEstimator
 from tabsense.estimators.base import ModelClassifier
+from tabsense.estimators.shortlist import ShortlistMixin
 from tabsense.model.parts import Label
 from tabsense.model.summary import doubt_about_shares
 from tabsense.table.target.read import Target, read_target
@@ -20,7 +21,7 @@ from tabsense.table.target.rows import Rows
 from tabsense.table.target.spelling import class_key
 
 
-class TabSenseClassifier(ModelClassifier, AdaptiveEstimator):
+class TabSenseClassifier(ModelClassifier, AdaptiveEstimator, ShortlistMixin):
     """A readable scorecard from a language model's prior and a few labels, with trees as labels grow.
 
     Parameters

@@ -8,6 +8,7 @@ from tabsense.errors import LabelError, SettingError
 from tabsense.estimators.base import ModelClassifier
 from tabsense.estimators.question import make_question
 from tabsense.estimators.settings import draw_seed, provenance_of
+from tabsense.estimators.shortlist import ShortlistMixin
 from tabsense.llm.spec import open_writer, parse_spec
 from tabsense.table.target.read import read_target
 
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from tabsense.prior.featllm.ensemble import Recipe
 
 
-class FeatLLMClassifier(ModelClassifier):
+class FeatLLMClassifier(ModelClassifier, ShortlistMixin):
     r"""An ensemble of rule sets, each written by a language model that was shown some labelled rows.
 
     Unlike ``TabSenseClassifier``, this sends labelled rows to the language model. The defaults are the

@@ -9,11 +9,12 @@ from sklearn.metrics import r2_score
 
 from tabsense.errors import LabelError
 from tabsense.estimators.adaptive import AdaptiveEstimator
+from tabsense.estimators.shortlist import ShortlistMixin
 from tabsense.table.target.read import Target, read_target
 from tabsense.table.target.rows import Rows, read_weights
 
 
-class TabSenseRegressor(RegressorMixin, AdaptiveEstimator):
+class TabSenseRegressor(RegressorMixin, AdaptiveEstimator, ShortlistMixin):
     """Predict an amount, with intervals. The prior is rules for a high and for a low target.
 
     Parameters

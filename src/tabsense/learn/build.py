@@ -11,6 +11,7 @@ from tabsense.learn.assemble import Provenance, assemble, record_of
 from tabsense.learn.fit import fit_predictor
 from tabsense.learn.options import FitOptions
 from tabsense.learn.shares.estimate import Calibrated, calibrate, with_base_shifted
+from tabsense.learn.shares.gains import gains_of, usual_thresholds
 from tabsense.learn.shares.projection import Projection
 from tabsense.learn.shares.sampling import Declared, judge_sample
 from tabsense.learn.training_set import TrainingSet
@@ -60,6 +61,8 @@ def build_model(
         prior_score=prior_score(training),
         giveaways=giveaways(training),
         validation=held_out.validation() if held_out else None,
+        thresholds=usual_thresholds(calibrated) if calibrated else (),
+        gains=gains_of(calibrated) if calibrated and validate else (),
     )
     for message in _cautions(record):
         warnings.warn(message, TabSenseWarning, stacklevel=4)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from tabsense.errors import SettingError, did_you_mean
-from tabsense.model.parts import Label
+from tabsense.model.parts import Label, Model
 from tabsense.table.columns import level_key
 from tabsense.table.levels import TRUTH_WORDS
 
@@ -27,6 +27,15 @@ def positive_class(classes: Sequence[Label], label_counts: Sequence[int] = ()) -
     if first != second:
         return int(second > first)
     return int(not label_counts or label_counts[1] <= label_counts[0])
+
+
+def sought_class(model: Model) -> int:
+    """The position of the positive one of two classes, or of the rarest of more; 0 for an amount."""
+    record = model.record
+    if len(model.classes) == 2:
+        return positive_class(model.classes, record.label_counts)
+    sizes = [share.value for share in record.shares.by_class] if record.shares else []
+    return min(enumerate(sizes or record.label_counts or [0]), key=lambda pair: pair[1])[0]
 
 
 def find_class(classes: Sequence[Label], name: Label) -> int:

@@ -9,7 +9,7 @@ from tabsense.model.shares import Interval
 class Cut:
     """Acting on the rows whose probability is at least ``threshold``.
 
-    With two classes that is the positive class's probability; with more, the likeliest class's.
+    In an ``Outlook`` that is the positive one of two classes' probability, or else the likeliest class's.
     """
 
     threshold: float

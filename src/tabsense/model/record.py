@@ -4,9 +4,19 @@ from typing import Any
 
 import msgspec
 
+from tabsense.model.corrections import Corrections
+from tabsense.model.outlook import Cut
 from tabsense.model.shares import Sampling, Shares
 from tabsense.model.validation import Validation
 from tabsense.prior.parts import Consultation
+from tabsense.rules.syntax import Condition
+
+
+class Opinion(msgspec.Struct, frozen=True, array_like=True):
+    """What the prior said of a rule before the labels weighed it."""
+
+    condition: Condition
+    strengths: tuple[float, ...]  # for each output
 
 
 class Record(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -28,3 +38,11 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True):
     giveaways: tuple[str, ...] = ()  # columns that alone predict the target suspiciously well
     validation: Validation | None = None
     settings: dict[str, Any] = {}  # the estimator's parameters, secrets left out
+    corrections: Corrections = Corrections()
+    opinions: tuple[Opinion, ...] = ()
+    thresholds: tuple[float, ...] = ()  # by class: as many rows reach it as are expected to be of the class
+    gains: tuple[tuple[Cut, ...], ...] = ()  # by class, from few rows to all; kept by a fit that validates
+
+    @property
+    def knows_shares(self) -> bool:
+        return self.shares is not None and self.shares.basis not in ("unknown", "prior")

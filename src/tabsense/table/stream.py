@@ -17,6 +17,7 @@ from tabsense.table.columns import Column, Table
 from tabsense.table.encode import encode_frame, warn_of_unseen
 from tabsense.table.frames import names_by_position, open_frame, positions_of
 from tabsense.table.layout.source import Source, naming, open_source
+from tabsense.table.shortlist import Shortlist
 
 __all__ = ["append_columns", "write_table"]
 
@@ -31,16 +32,17 @@ def append_columns(
     *,
     inputs: Sequence[str] | None = None,
     options: ReadOptions | None = None,
+    shortlist: Shortlist | None = None,
 ) -> int:
     """Write the rows of ``source``, each followed by what ``score`` gives for it. Returns their number.
 
     ``score`` gets each batch encoded as ``columns``, and returns NumPy arrays, Arrow arrays or lists of
     text by name. ``inputs`` is for a model that was fitted without column names: a file of that width is
-    taken in that order.
+    taken in that order. With a ``shortlist``, every row is counted, and only its rows are written.
     """
     refuse_overwrite(destination, source)
     with open_source(source, options or ReadOptions(), columns) as opened:
-        return _append(opened, destination, columns, score, inputs)
+        return _append(opened, destination, columns, score, inputs, shortlist)
 
 
 def _append(
@@ -49,6 +51,7 @@ def _append(
     columns: Sequence[Column],
     score: Score,
     inputs: Sequence[str] | None,
+    shortlist: Shortlist | None,
 ) -> int:
     names = source.first.schema.names
     notations = source.notations(source.first)
@@ -57,25 +60,32 @@ def _append(
     unseen: Counter[str] = Counter()
     n_rows = 0
 
-    def scores_of(batch: pa.RecordBatch) -> Mapping[str, Any]:
+    def encoded(batch: pa.RecordBatch, *, is_new: bool = True) -> Table:
         nonlocal n_rows
         with naming(source.name):
             frame = replace(open_frame(batch), notations=notations)
             table, unseen_here = encode_frame(frame, positions, columns, n_rows)
-        unseen.update(unseen_here)
-        n_rows += len(batch)
-        return score(table)
+        if is_new:
+            unseen.update(unseen_here)
+            n_rows += len(batch)
+        return table
+
+    def scores_of(batch: pa.RecordBatch) -> Mapping[str, Any]:
+        return score(encoded(batch, is_new=shortlist is None))
 
     # Arrow lets go of the interpreter's lock, so reading, scoring and writing overlap.
     with ThreadPoolExecutor(1) as reading:
         batches = _read_ahead(source.batches, reading)
-        added = scores_of(next(batches))
+        if shortlist:
+            batches = iter(shortlist.keep((batch, encoded(batch)) for batch in batches))
+        first = next(batches)
+        added = scores_of(first)
         header = [*_moved_aside(names, added), *added]
 
         def joined(batch: pa.RecordBatch, scores: Mapping[str, Any]) -> pa.RecordBatch:
             return pa.record_batch([*batch.columns, *map(_to_arrow, scores.values())], names=header)
 
-        first = joined(source.first, added)
+        first = joined(first, added)
         with (
             open_writer(destination, first.schema, notations, [*source.compacted, *added]) as write,
             ThreadPoolExecutor(1) as writing,

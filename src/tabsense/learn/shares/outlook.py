@@ -63,11 +63,16 @@ class Tally:
         return Cut(threshold, share, self.rate(flagged), self.recall(flagged))
 
 
+def tells_outlook(calibrated: Calibrated) -> bool:
+    has_two_classes = np.count_nonzero(calibrated.projection.label_shares) >= 2
+    return has_two_classes and calibrated.shares.basis not in ("unknown", "prior")
+
+
 def outlook_of(calibrated: Calibrated) -> Outlook | None:
     """None when nothing tells the classes' shares."""
     projection = calibrated.projection
     n_classes = projection.training.n_outputs
-    if calibrated.shares.basis in ("unknown", "prior") or np.count_nonzero(projection.label_shares) < 2:
+    if not tells_outlook(calibrated):
         return None
     classes = []
     if n_classes == 2:
@@ -120,10 +125,10 @@ def _likeliest_tally(calibrated: Calibrated, population: _Population) -> Tally:
     """Whether each row's likeliest class is its true one."""
 
     def forecast(before: NDArray) -> NDArray:
-        return _shifted(before, calibrated.shift).max(axis=1)
+        return shifted(before, calibrated.shift).max(axis=1)
 
     def is_right(before: NDArray, labels: NDArray) -> NDArray:
-        return _shifted(before, calibrated.shift).argmax(axis=1) == labels
+        return shifted(before, calibrated.shift).argmax(axis=1) == labels
 
     curve, inflation = calibrated.projection.curve(forecast, is_right)
     chances, groups = curve.chances(
@@ -150,8 +155,8 @@ def _population(calibrated: Calibrated) -> _Population:
                 projection.held_weights,
             )
         labels = np.full(len(rows), -1)
-    return _Population(rows, before, _shifted(before, calibrated.shift), weights, labels)
+    return _Population(rows, before, shifted(before, calibrated.shift), weights, labels)
 
 
-def _shifted(probabilities: NDArray, shift: NDArray) -> NDArray:
+def shifted(probabilities: NDArray, shift: NDArray) -> NDArray:
     return softmax(np.log(probabilities.clip(1e-300)) + shift)

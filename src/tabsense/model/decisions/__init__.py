@@ -1,0 +1,1 @@
+"""From scores to a list of rows to act on."""

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numba import config
 
-from tabsense.model.scoring.kernels import _compiled
+from tabsense.compiled import compiled
 
 
 def add_one(values):
@@ -17,7 +17,7 @@ def cache(tmp_path, monkeypatch):
 
 def adds_once():
     values = np.zeros(1)
-    _compiled(add_one)(values)
+    compiled(add_one)(values)
     return values.tolist() == [1]
 
 

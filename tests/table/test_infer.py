@@ -163,7 +163,6 @@ def test_a_stray_word_among_numbers_is_blank_and_reported(n_distinct):
         ("a", 10_000 + RNG.permutation(900)[:500], "identifier"),
         ("CustomerID", [10, 500, 73, 9000], "identifier"),
         ("a", [f"user{n}@example.com" for n in range(30)], "identifier"),
-        ("a", [f"called about invoice {n} and was unhappy" for n in range(30)], "free text"),
         ("a", [None, None], "empty"),
         ("a", ["", " "], "empty"),
         ("a", [3] * 20, "constant"),

@@ -13,6 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import QuantileTransformer, StandardScaler
 
 from tabsense.bench.data import categorical_columns, numeric_columns
+from tabsense.bench.text_features import N_TOPICS, text_columns, topics
 
 Encode = Callable[[pd.DataFrame], NDArray]
 
@@ -21,9 +22,9 @@ _MOST_ONE_HOT = 50
 
 
 def numbers(train: pd.DataFrame) -> Encode:
-    """The numeric columns as they are."""
-    names = numeric_columns(train)
-    return lambda rows: rows[names].to_numpy(np.float64)
+    """The numeric columns as they are, and then the topics of each column of text."""
+    names, readers = numeric_columns(train), [topics(train[name]) for name in text_columns(train)]
+    return lambda rows: np.hstack([rows[names].to_numpy(np.float64), *(read(rows) for read in readers)])
 
 
 def levels(train: pd.DataFrame) -> Encode:
@@ -33,6 +34,8 @@ def levels(train: pd.DataFrame) -> Encode:
         # The spare place at the end is where a blank's code, -1, indexes.
         n_places = len(train[name].cat.categories) + 1
         counts = np.bincount(train[name].cat.codes.to_numpy(np.int64) % n_places, minlength=n_places)
+        if name in text_columns(train):
+            counts[counts == 1] = 0  # a sentence will not come again
         commonest = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), _MOST_CODES)]
         lookups[name] = np.zeros(n_places, dtype=np.int64)
         lookups[name][commonest] = np.arange(1, len(commonest) + 1)
@@ -51,7 +54,8 @@ def coded(train: pd.DataFrame) -> Encode:
 
 def coded_positions(frame: pd.DataFrame) -> list[int]:
     """Where ``coded`` puts the categorical columns."""
-    return list(range(len(numeric_columns(frame)), frame.shape[1]))
+    n_topics = N_TOPICS * len(text_columns(frame))
+    return list(range(len(numeric_columns(frame)) + n_topics, frame.shape[1] + n_topics))
 
 
 def one_hot(train: pd.DataFrame) -> Encode:

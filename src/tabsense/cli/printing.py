@@ -15,8 +15,9 @@ from tabsense.model import summary
 from tabsense.model.parts import Model
 from tabsense.model.scoring.explain import points_text, rules_frame
 from tabsense.model.scoring.scorer import Scorer
+from tabsense.model.text_columns import text_columns, without_words
 from tabsense.table.columns import Table as Rows
-from tabsense.words import listed
+from tabsense.words import counted, listed
 
 _N_CLASSES_SHOWN = 20
 _PIPE_WIDTH = 10_000  # a file or a pipe gets whole lines
@@ -42,13 +43,20 @@ def print_frame(frame: pd.DataFrame) -> None:
 
 def print_rules(model: Model, n_rules: int | None = None) -> None:
     """All the rules with their exact points, or the strongest few in round figures."""
-    rules = rules_frame(model)
+    texts = text_columns(model) if n_rules else []
+    rules = rules_frame(without_words(model, texts))
     if n_rules:
         rules = rules[rules["origin"] != "base"]
         favoured = rules.groupby("rule", sort=False)["points"].idxmax()  # one line each, whatever the classes
         rules = rules.loc[favoured[:n_rules]]
     points = rules["points"].map(points_text if n_rules else "{:+}".format)
-    print_frame(rules.assign(points=points, coverage=rules["coverage"].map("{:.0%}".format)))
+    if len(rules) or not texts:
+        print_frame(rules.assign(points=points, coverage=rules["coverage"].map("{:.0%}".format)))
+    for name, terms, strongest in texts:
+        say()
+        say(f"{name} has points for {counted(len(terms), 'word')} and phrases. The strongest:")
+        for label, words in strongest.items():
+            say(f"  {label}: {', '.join(f'{word.phrase} {points_text(word.points)}' for word in words)}")
 
 
 def print_fit(model: Model, source: str, kind_reason: str, n_rules: int) -> None:

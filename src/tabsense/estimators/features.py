@@ -11,18 +11,23 @@ from sklearn.utils.validation import check_is_fitted
 from tabsense.errors import SettingError
 from tabsense.estimators.base import TableEstimator
 from tabsense.estimators.question import make_question
+from tabsense.learn.hashes import row_hashes
 from tabsense.learn.prepare import candidate_bands, resolution_for
+from tabsense.learn.text.lexicon import commonest_words
 from tabsense.prior.consult import prior_source
 from tabsense.rules.evaluate import truth_matrix
 from tabsense.rules.text import to_text
 from tabsense.table.encode import encode
 from tabsense.table.target.read import read_target
 
+_N_WORDS = 300
+
 
 class RuleFeatures(TransformerMixin, TableEstimator):
     """One column of zeros and ones for each of the language model's rules, named by the rule.
 
-    With no language model, the rules are each column's ranges and levels.
+    With no language model, the rules are each column's ranges and levels. A column of text gives its 300
+    commonest words and pairs of words, unless a strong model or a person writes the rules.
 
     Parameters
     ----------
@@ -114,6 +119,8 @@ class RuleFeatures(TransformerMixin, TableEstimator):
                 inputs.table, bands, make_question(self.task, self.descriptions, inputs, target)
             )
             inputs, conditions = inputs.with_levels_of(prior), [rule.condition for rule in prior.rules]
+        if not source.is_written:
+            conditions += commonest_words(inputs.table, row_hashes(inputs.table), _N_WORDS)
         columns = inputs.table.columns
         self.columns_ = tuple(columns.values())
         self.conditions_ = {to_text(condition, columns): condition for condition in conditions}

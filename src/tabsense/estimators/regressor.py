@@ -25,6 +25,7 @@ class TabSenseRegressor(RegressorMixin, AdaptiveEstimator, ShortlistMixin):
         What each column means, by name.
     llm : str, default "local"
         Where the rules come from: "local", "local:NAME_OR_FOLDER", "openai:MODEL", "replies:FILE" or "none".
+        With "local", a small sentence encoder also reads any column of text, even without a task.
     base_url : str, optional
         The endpoint's address for "openai:MODEL"; by default OPENAI_BASE_URL.
     exclude : list of str, optional

@@ -3,6 +3,7 @@
 import zlib
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from tabsense.table.columns import Table, composed_key
@@ -16,7 +17,15 @@ def row_hashes(table: Table) -> NDArray:
     for values in table.values.values():
         bits = _bits(values)
         hashes += _mixed(bits + (bits.sum() << np.uint64(9)))  # the sum tells the columns apart
+    for cells in table.texts.values():
+        hashes += _mixed(_text_bits(cells))
     return hashes
+
+
+def lowest_rows(hashes: NDArray, n_rows: int) -> NDArray:
+    """A sample in which any first few rows are a sample too."""
+    rows = np.argpartition(hashes, min(n_rows, len(hashes)) - 1)[:n_rows]
+    return rows[np.argsort(hashes[rows])]
 
 
 def lasting_hashes(table: Table) -> NDArray:
@@ -24,13 +33,19 @@ def lasting_hashes(table: Table) -> NDArray:
     hashes = np.zeros(table.n_rows, dtype=np.uint64)
     for name, column in table.columns.items():
         values = table.values[name]
-        if column.has_levels:  # codes follow the levels' frequencies; the last two are unseen and blank
+        if name in table.texts:
+            bits = _text_bits(table.texts[name])
+        elif column.has_levels:  # codes follow the levels' frequencies; the last two are unseen and blank
             by_code = [*(zlib.crc32(composed_key(level).encode()) for level in column.levels), 0, 1]
             bits = np.array(by_code, np.uint64)[values]
         else:
             bits = _bits(values)
         hashes += _mixed(bits + np.uint64(zlib.crc32(name.encode()) << 32))
     return _mixed(hashes)
+
+
+def _text_bits(cells: pa.LargeStringArray) -> NDArray:
+    return np.fromiter(map(zlib.crc32, cells.cast(pa.large_binary()).to_pylist()), np.uint64, len(cells))
 
 
 def _bits(values: NDArray) -> NDArray:

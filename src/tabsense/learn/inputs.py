@@ -10,11 +10,12 @@ from msgspec.structs import replace as replace_fields
 from tabsense.errors import TableError, TabSenseWarning
 from tabsense.learn.structure.keys import Choice, Keys, read_keys
 from tabsense.prior.parts import Prior
-from tabsense.rules.syntax import InSet, walk
+from tabsense.rules.syntax import Contains, InSet, walk
 from tabsense.table.columns import Table, composed_key
 from tabsense.table.frames import FileTable, column_names
 from tabsense.table.infer import EXCLUDED, infer_table
 from tabsense.table.target.rows import Rows
+from tabsense.table.text.column import cells_of_levels
 from tabsense.table.uninformative import CONSTANT, EARLIER_SCORE, EMPTY
 from tabsense.words import listed
 
@@ -50,18 +51,25 @@ class Inputs:
         columns = {other: column for other, column in table.columns.items() if other != name}
         values = {other: table.values[other] for other in columns}
         left_out = {**table.left_out, name: reason}
-        return replace(self, table=replace(table, columns=columns, values=values, left_out=left_out))
+        texts = {other: cells for other, cells in table.texts.items() if other != name}
+        return replace(self, table=Table(columns, values, table.n_rows, left_out, texts))
 
     def with_levels_of(self, prior: Prior) -> Self:
-        """A rule may name a level that no training row has, and must hold when that level turns up."""
-        columns = dict(self.table.columns)
+        """A rule may name a level that no training row has, and must hold when that level turns up.
+
+        For the same reason, a category becomes text if a rule looks for words in it.
+        """
+        columns, texts = dict(self.table.columns), dict(self.table.texts)
         for test in (node for rule in prior.rules for node in walk(rule.condition)):
             if isinstance(test, InSet):
                 column = columns[test.column]
                 named = {composed_key(level): level for level in test.levels}
                 if new := [level for key, level in named.items() if key not in column.code_by_key]:
                     columns[test.column] = replace_fields(column, levels=(*column.levels, *new))
-        return replace(self, table=replace(self.table, columns=columns))
+            elif isinstance(test, Contains) and test.column not in texts:
+                column = columns[test.column] = replace_fields(columns[test.column], kind="text")
+                texts[column.name] = cells_of_levels(column.levels, self.table.values[column.name])
+        return replace(self, table=replace(self.table, columns=columns, texts=texts))
 
 
 def read_inputs(X: Any, choices: ColumnChoices) -> Inputs:

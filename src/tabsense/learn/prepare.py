@@ -1,16 +1,19 @@
-"""The part of a fit that needs no label: column types, bands, the prior and the scorecard's design."""
+"""The part of a fit that needs no label: column types, bands, words, the prior and the scorecard's design."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace as replace_fields
 from numpy.typing import NDArray
 
-from tabsense.learn.hashes import row_hashes
+from tabsense.learn.hashes import lowest_rows, row_hashes
 from tabsense.learn.inputs import Inputs
 from tabsense.learn.scorecard.design import Design, build_design
 from tabsense.learn.structure.use import Structure
+from tabsense.learn.text.guess import word_rules
+from tabsense.learn.text.lexicon import Lexicon, build_lexicon
 from tabsense.prior.consult import PriorSource
 from tabsense.prior.parts import Prior, Question
 from tabsense.rules.bands import Bands, bands_of
@@ -58,6 +61,7 @@ class PreparedTable:
     row_keys: NDArray  # a number for each row that depends on its cells alone
     sample: NDArray  # some rows, at random
     design: Design
+    lexicon: Lexicon | None  # the words of its text
     _without_keys: dict[str, "PreparedTable"] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -96,11 +100,16 @@ class PreparedTable:
             return self
         # The embedded model's rules are the bands themselves; its answers are in the cache.
         kept = None if self.prior.is_questioned else self.prior
-        return prepare_table(self.inputs, question, source, n_labelled, kept)
+        return prepare_table(self.inputs, question, source, n_labelled, kept, self.lexicon)
 
 
 def prepare_table(
-    inputs: Inputs, question: Question, source: PriorSource, n_labelled: int, prior: Prior | None = None
+    inputs: Inputs,
+    question: Question,
+    source: PriorSource,
+    n_labelled: int,
+    prior: Prior | None = None,
+    lexicon: Lexicon | None = None,
 ) -> PreparedTable:
     """The result does not depend on the order of the rows or of the columns."""
     resolution = resolution_for(inputs.table, n_labelled, question.is_regression)
@@ -110,7 +119,12 @@ def prepare_table(
     table = replace(table, columns=dict(sorted(table.columns.items())))
     keys = row_hashes(table)
     n_sampled = min(_SAMPLE_ROWS, _SAMPLE_CELLS // (1 + sum(len(b.conditions) for b in bands.values())))
-    sample = np.argpartition(keys, min(n_sampled, len(keys)) - 1)[:n_sampled]
-    sample = sample[np.argsort(keys[sample])]
+    sample = lowest_rows(keys, n_sampled)
     design = build_design(table.take(sample), bands, prior, question.n_outputs)
-    return PreparedTable(inputs, question, source, prior, resolution, table, keys, sample, design)
+    if lexicon := lexicon or build_lexicon(inputs.table, keys, source.uses_encoder):
+        design = design.with_derived(word_rules(lexicon, question))
+        if lexicon.encoder:
+            prior = replace(
+                prior, consultation=replace_fields(prior.consultation, encoder=lexicon.encoder.name)
+            )
+    return PreparedTable(inputs, question, source, prior, resolution, table, keys, sample, design, lexicon)

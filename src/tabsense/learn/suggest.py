@@ -22,6 +22,8 @@ from tabsense.learn.scorecard.hyperprior import Hyperparameters, spreads
 from tabsense.learn.shares.estimate import shift_to
 from tabsense.learn.shares.lottery import lottery_rows
 from tabsense.learn.targets import softmax
+from tabsense.learn.text.guess import word_rules
+from tabsense.learn.text.lexicon import build_lexicon
 from tabsense.model.parts import Model
 from tabsense.model.scoring.scorer import Scorer
 from tabsense.prior.parts import Prior, WeightedRule
@@ -55,9 +57,10 @@ def suggest_rows(
         _prior_of(model) if model else Prior(),
         model.n_outputs if model else 2,
     )
-    sizes = spreads(
-        design, Hyperparameters(trust=float(design.prior_strengths.any()), scale=1.0, bend=0.3, noise=1.0)
-    )
+    if lexicon := build_lexicon(table.take(order[:_N_CANDIDATES]), order[:_N_CANDIDATES], uses_encoder=False):
+        design = design.with_derived(word_rules(lexicon))
+    trust = float(design.prior_strengths.any())
+    sizes = spreads(design, Hyperparameters(trust, scale=1.0, bend=0.3, noise=1.0, derived_scale=1.8))
     rows = table.take(np.r_[labelled, candidates])
     features = np.column_stack([design.centred_truth(rows) @ design.mixtures, np.ones(rows.n_rows)]) * sizes
     distances = np.linalg.norm(features[:, :-1], axis=1).clip(0.1)

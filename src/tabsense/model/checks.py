@@ -7,6 +7,7 @@ from tabsense.model.parts import Model, Response, Tree
 from tabsense.rules.syntax import (
     And,
     Condition,
+    Contains,
     Expression,
     InSet,
     Missing,
@@ -18,11 +19,13 @@ from tabsense.rules.syntax import (
 )
 from tabsense.table.columns import Column
 from tabsense.table.limits import MAX_CLASSES
+from tabsense.table.text.words import split_words
 
 _MAX_RULE_DEPTH = 100
 MAX_TREE_DEPTH = 64
 # Scoring tables are dense, so a small file must not be able to describe huge ones.
 _MAX_TABLE_BYTES = 2**31
+_LETTER_BYTES = 500  # in the trie that finds the phrases
 _MAX_POINTS = 1e300
 
 
@@ -62,6 +65,9 @@ def check_model(model: Model) -> None:
 def _table_bytes(model: Model) -> int:
     """Roughly what the scoring tables take."""
     conditions = {term.condition for card in model.scorecards for term in card.terms}
+    n_letters = sum(
+        len(node.phrase) for rule in conditions for node in walk(rule) if isinstance(node, Contains)
+    )
     n_joint = sum(isinstance(rule, And | Or) and len(columns_of(rule)) > 1 for rule in conditions)
     n_slots = sum(1 for rule in conditions for _ in walk(rule)) + 32 * n_joint
     n_slots += sum(len(column.levels) + 2 for column in model.columns)
@@ -69,7 +75,11 @@ def _table_bytes(model: Model) -> int:
         (tree.column[node], codes) for tree in model.trees for node, codes in tree.left_levels.items()
     }
     for_splits = sum(len(model.columns[column].levels) for column, _ in on_levels)
-    return n_slots * (8 * len(model.scorecards) * model.n_outputs + n_joint) + for_splits
+    return (
+        n_slots * (8 * len(model.scorecards) * model.n_outputs + n_joint)
+        + for_splits
+        + _LETTER_BYTES * n_letters
+    )
 
 
 def _check_response(response: Response, columns: dict[str, Column]) -> None:
@@ -99,6 +109,10 @@ def _check_rule(node: Condition | Expression, columns: dict[str, Column], depth:
         _require(node.column in columns, f"a rule on the unknown column {node.column!r}")
         fits = isinstance(node, Missing) or columns[node.column].has_levels == isinstance(node, InSet)
         _require(fits, f"a rule of the wrong kind for {node.column!r}")
+    if isinstance(node, Contains):
+        is_text = node.column in columns and columns[node.column].kind == "text"
+        _require(is_text, f"a rule on words in {node.column!r}, which is no column of text")
+        _require(bool(split_words(node.phrase)), "a phrase with no word")
     _require(not isinstance(node, And | Or) or bool(node.parts), "an empty rule")
     _require(not isinstance(node, InSet) or bool(node.levels), "an empty set")
     for child in children(node):

@@ -11,7 +11,7 @@ from tabsense.words import counted
 def describe_data(model: Model) -> str:
     record = model.record
     labels = ", ".join(f"{n:,} {label}" for label, n in zip(model.classes, record.label_counts, strict=False))
-    plurals = {"category": "categories"}
+    plurals = {"category": "categories", "text": "texts"}
     kinds = Counter(column.kind for column in model.columns)
     used = ", ".join(counted(n, kind, plurals.get(kind, "")) for kind, n in kinds.most_common())
     return (
@@ -32,6 +32,14 @@ def describe_form(model: Model) -> str:
 
 
 def describe_consultation(model: Model) -> str:
+    encoder = model.record.consultation.encoder
+    if not encoder:
+        return _describe_language_model(model)
+    read = f"The sentence encoder {encoder} read the text on this machine."
+    return read if model.record.consultation.llm == "none" else f"{_describe_language_model(model)} {read}"
+
+
+def _describe_language_model(model: Model) -> str:
     asked = model.record.consultation
     name = asked.llm.partition(":")[2]
     if asked.llm == "none":

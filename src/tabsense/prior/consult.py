@@ -13,6 +13,7 @@ from tabsense.table.columns import Table
 class PriorSource:
     spec: Spec
     base_url: str | None = field(default=None, repr=False)  # it may hold a password
+    uses_encoder: bool = False  # for text; it needs no task
 
     @property
     def is_written(self) -> bool:
@@ -36,4 +37,5 @@ def prior_source(llm: str, task: str | None, base_url: str | None) -> PriorSourc
     """Without a task there is nothing to ask, though a file's rules still count."""
     spec = parse_spec(llm)
     has_task = isinstance(task, str) and bool(task.strip())
-    return PriorSource(spec, base_url) if has_task or spec.kind == "replies" else PriorSource(Spec("none"))
+    asked = (spec, base_url) if has_task or spec.kind == "replies" else (Spec("none"), None)
+    return PriorSource(*asked, uses_encoder=spec.kind == "local")

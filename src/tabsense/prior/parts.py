@@ -47,6 +47,7 @@ class Consultation(msgspec.Struct, frozen=True, omit_defaults=True):
     output_tokens: int = 0
     dropped: tuple[tuple[str, str], ...] = ()  # (line, reason)
     notes: tuple[str, ...] = ()  # failed replies, resent requests, columns never offered
+    encoder: str = ""  # the sentence encoder that read the text, on this machine
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,8 @@ def question_model(table: Table, bands: Mapping[str, Bands], question: Question,
     # The model would score a column called V7 too, but its scores would be noise.
     unnamed = [name for name in facts if not _WORD.search(question.descriptions.get(name, name))]
     facts = {name: words for name, words in facts.items() if name not in unnamed}
+    if table.texts and not facts:  # text is the sentence encoder's work, and no reason for a large download
+        return Prior()
     statements = [
         statement
         for name, words in facts.items()
@@ -65,7 +67,8 @@ def statements_about(description: str, facts: Sequence[str], classes: Sequence[s
     """One for each fact and class, the class changing fastest."""
     subject = _as_words(description)
     answers = [
-        f"{label[:1].upper()}{label[1:]}, most likely, because the {subject} is" for label in _spoken(classes)
+        f"{label[:1].upper()}{label[1:]}, most likely, because the {subject} is"
+        for label in spoken_labels(classes)
     ]
     return [Statement(answer, f" {_short(fact)}") for fact in facts for answer in answers]
 
@@ -88,9 +91,11 @@ def pairings(scores: NDArray) -> NDArray:
 def _facts(table: Table, name: str, bands: Bands) -> Sequence[str]:
     """The column's values in words, in the order of its bands."""
     column = table.columns[name]
+    if column.kind == "text":
+        return ()
     if column.has_levels:
         levels = [band.levels[0] for band in bands.conditions[:MOST_LEVELS] if isinstance(band, InSet)]
-        return _spoken(levels) if column.kind == "boolean" else levels
+        return spoken_labels(levels) if column.kind == "boolean" else levels
     if not len(bands.ranks):
         return ()
     if column.kind == "date":
@@ -99,7 +104,7 @@ def _facts(table: Table, name: str, bands: Bands) -> Sequence[str]:
     return ("no", "yes") if is_flag else LOW_AND_HIGH
 
 
-def _spoken(labels: Sequence[str]) -> list[str]:
+def spoken_labels(labels: Sequence[str]) -> list[str]:
     """0 and 1, or false and true, as answers to a question."""
     for no, yes in (("0", "1"), ("0.0", "1.0"), ("-1", "1"), ("false", "true"), ("n", "y")):
         if sorted(label.lower() for label in labels) == [no, yes]:

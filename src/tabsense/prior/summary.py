@@ -3,6 +3,8 @@
 import math
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from tabsense.rules.literals import date_text, number_text, quote
@@ -20,7 +22,9 @@ def summarise(table: Table, name: str) -> str:
     """The column's kind, then its common values or its rounded percentiles. Row order plays no part."""
     column = table.columns[name]
     values = table.values[name][~table.is_blank(name)]
-    if column.has_levels:
+    if column.kind == "text":
+        details = _length(table.texts[name]) if len(values) >= MIN_ROWS else ""
+    elif column.has_levels:
         known = values[values >= 0]
         counts = np.bincount(known, minlength=len(column.levels))
         spell = str if column.kind == "boolean" else quote
@@ -36,6 +40,12 @@ def kind_text(column: Column) -> str:
     if column.kind == "boolean":
         return "true or false"
     return f"{column.kind} in {column.unit}" if column.unit else column.kind
+
+
+def _length(cells: pa.LargeStringArray) -> str:
+    """Nothing that a cell says, not even one that recurs."""
+    lengths = pc.utf8_length(cells).to_numpy()
+    return f"usually about {float(f'{np.median(lengths[lengths > 0]):.1g}'):.0f} characters"
 
 
 def _shares(counts: dict[str, int], n_rows: int) -> str:

@@ -13,6 +13,7 @@ from tabsense.table.columns import Table
 
 COLUMNS_PER_REQUEST = 40  # with more, models pass over most of them
 N_SAMPLES = 3
+_MOST_WORDS = 150  # for all classes together
 
 
 def request_texts(table: Table, question: Question) -> list[str]:
@@ -29,6 +30,8 @@ def request_texts(table: Table, question: Question) -> list[str]:
             summaries={name: summarise(table, name) for name in group},
             is_partial=len(groups) > 1,
             n_rules=_rules_per_class(len(group), len(question.classes)),
+            texts=[name for name in group if name in table.texts],
+            n_words=max(8, min(40, _MOST_WORDS // len(question.classes))),
         )
         for group in groups
     ]

@@ -13,6 +13,7 @@ from tabsense.rules.syntax import (
     Comparator,
     Compare,
     Condition,
+    Contains,
     Expression,
     InSet,
     Missing,
@@ -24,6 +25,8 @@ from tabsense.rules.syntax import (
 )
 from tabsense.table.columns import Column
 from tabsense.table.parsing.durations import read_durations, seconds_in
+from tabsense.table.text.private import is_private
+from tabsense.table.text.words import ANY_ENDING, split_words
 
 _MIRRORED: dict[Comparator, Comparator] = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -78,6 +81,15 @@ class Binder:
             return InSet(column.name, tuple(dict.fromkeys(_level(column, value) for value in values)))
         return joined(Or, [self.compare(subject, "==", value) for value in values])
 
+    def contains(self, operand: Operand, phrases: Sequence[str]) -> Condition:
+        """Any of the phrases."""
+        subject = self._subject(operand)
+        if not isinstance(subject, Ref) or self._columns[subject.column].kind not in ("text", "category"):
+            raise RuleError("Only a column of text can contain a word.")
+        if not phrases:
+            raise RuleError("Its list is empty.")
+        return joined(Or, [Contains(subject.column, _phrase(text)) for text in phrases])
+
     def missing(self, operand: Operand) -> Condition:
         subject = self._subject(operand)
         if not isinstance(subject, Ref):
@@ -103,6 +115,17 @@ class Binder:
 
 def joined(kind: type[And | Or], parts: Sequence[Condition]) -> Condition:
     return parts[0] if len(parts) == 1 else kind(tuple(parts))
+
+
+def _phrase(text: str) -> str:
+    text = text.strip()
+    if not split_words(text):
+        raise RuleError(f"{text!r} holds no word. Punctuation only divides words, and cannot be looked for.")
+    if ANY_ENDING in text.removesuffix(ANY_ENDING):
+        raise RuleError(f"A {ANY_ENDING} can only end a phrase, where it matches any ending.")
+    if is_private(text):
+        raise RuleError("A model keeps no e-mail address or long number.")
+    return text
 
 
 def _duration(column: Column, value: Constant) -> Number | None:

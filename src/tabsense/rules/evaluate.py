@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,14 +15,22 @@ from tabsense.rules.syntax import (
     Arithmetic,
     Compare,
     Condition,
+    Contains,
     Expression,
     InSet,
     Missing,
     Number,
     Or,
     Ref,
+    reads_words,
+    walk,
 )
 from tabsense.table.columns import BLANK, UNSEEN, Column, Table
+
+if TYPE_CHECKING:
+    from scipy import sparse
+
+_USUAL_WORDS = 50  # in a cell
 
 
 def _divide(left: NDArray, right: NDArray) -> NDArray:
@@ -43,9 +52,17 @@ _OPERATIONS: dict[str, Callable[[NDArray, NDArray], NDArray]] = {
 }
 
 
-def holds(condition: Condition, table: Table) -> NDArray[np.bool_]:
-    """One truth value for each row."""
+def holds(
+    condition: Condition, table: Table, rows_with: Callable[[Contains], NDArray] | None = None
+) -> NDArray[np.bool_]:
+    """One truth value for each row. ``rows_with`` gives the rows in which a phrase has been found."""
     match condition:
+        case Contains(name, _, negated):
+            if rows_with is None:
+                return truth_matrix([condition], table)[:, 0]
+            truth = ~table.is_blank(name) if negated else np.zeros(table.n_rows, bool)
+            truth[rows_with(condition)] = not negated
+            return truth
         case Compare(Ref(name), comparator, Number(constant)):
             tests = exact_tests(comparator, constant, table.columns[name])
             truths = (_OPERATIONS[sign](table.values[name], np.asarray(end)) for sign, end in tests)
@@ -67,32 +84,102 @@ def holds(condition: Condition, table: Table) -> NDArray[np.bool_]:
         case Missing(name, negated):
             return table.is_blank(name) != negated
         case And(parts):
-            return reduce(np.logical_and, (holds(part, table) for part in parts))
+            return reduce(np.logical_and, (holds(part, table, rows_with) for part in parts))
         case Or(parts):
-            return reduce(np.logical_or, (holds(part, table) for part in parts))
+            return reduce(np.logical_or, (holds(part, table, rows_with) for part in parts))
 
 
 def truth_matrix(conditions: Sequence[Condition], table: Table) -> NDArray[np.bool_]:
     """Rows by conditions."""
-    matrix = np.empty((len(conditions), table.n_rows), dtype=bool)
-    for row, condition in zip(matrix, conditions, strict=True):
-        row[:] = holds(condition, table)
+    matrix = np.zeros((len(conditions), table.n_rows), dtype=bool)
+    on_words = []
+    for position, condition in enumerate(conditions):
+        if table.texts and reads_words(condition):
+            on_words.append(position)
+        else:
+            matrix[position] = holds(condition, table)
+    if on_words:
+        rows, rules = WordRules([conditions[position] for position in on_words]).truth(table).nonzero()
+        matrix[np.array(on_words)[rules], rows] = True
     return matrix.T
 
 
+class WordRules:
+    """Rules that look for words. Each column of text is read once, however many rules there are."""
+
+    def __init__(self, conditions: Sequence[Condition]) -> None:
+        # Imported here, so that a model without text loads neither SciPy nor Numba.
+        from scipy import sparse
+
+        from tabsense.rules.phrases import finder_of
+
+        tests = [[node for node in walk(rule) if isinstance(node, Contains)] for rule in conditions]
+        wanted = sorted({(test.column, test.phrase) for some in tests for test in some})
+        self._places = {pair: place for place, pair in enumerate(wanted)}
+        self._finders = {
+            name: finder_of(tuple(phrase for column, phrase in wanted if column == name))
+            for name in dict.fromkeys(column for column, _ in wanted)
+        }
+        self._others = {at: rule for at, rule in enumerate(conditions) if not _is_any_phrase(rule)}
+        pairs = [
+            (self._place(test), at)
+            for at, some in enumerate(tests)
+            if at not in self._others
+            for test in some
+        ]
+        places, rules = np.array(pairs, np.int32).reshape(-1, 2).T
+        shape = (len(wanted), len(conditions))
+        self._by_phrase = sparse.csr_array((np.ones(len(pairs), np.float32), (places, rules)), shape)
+
+    def truth(self, table: Table) -> "sparse.csr_array":
+        """Rows by rules, with a one where a rule holds."""
+        from scipy import sparse
+
+        by_column = [finder.find(table.texts[name]) for name, finder in self._finders.items()]
+        found = sparse.hstack(by_column, format="csr") if len(by_column) > 1 else by_column[0]
+        truth = found @ self._by_phrase
+        truth.data[:] = 1
+        if not self._others:
+            return truth
+        by_phrase = found.tocsc()
+
+        def rows_with(test: Contains) -> NDArray:
+            place = self._place(test)
+            return by_phrase.indices[by_phrase.indptr[place] : by_phrase.indptr[place + 1]]
+
+        rows = [np.flatnonzero(holds(rule, table, rows_with)) for rule in self._others.values()]
+        rules = np.repeat(list(self._others), list(map(len, rows)))
+        ones = np.ones(len(rules), np.float32)
+        return truth + sparse.csr_array((ones, (np.concatenate(rows), rules)), truth.shape)
+
+    def _place(self, test: Contains) -> int:
+        return self._places[test.column, test.phrase]
+
+
+def _is_any_phrase(condition: Condition) -> bool:
+    return all(
+        isinstance(node, Or) or (isinstance(node, Contains) and not node.negated) for node in walk(condition)
+    )
+
+
 class RuleIndex:
-    """Finds the rules that hold for each row. Rules on levels are looked up, so their number is no cost."""
+    """Finds the rules that hold for each row. Those on levels or words cost nothing by their number."""
 
     def __init__(self, conditions: Sequence[Condition], columns: Mapping[str, Column]) -> None:
         pairs: dict[str, list[tuple[int, int]]] = defaultdict(list)
         self._others: dict[int, Condition] = {}
+        on_words = {}
         for position, rule in enumerate(conditions):
-            if isinstance(rule, InSet) and not rule.negated:
+            if reads_words(rule):
+                on_words[position] = rule
+            elif isinstance(rule, InSet) and not rule.negated:
                 pairs[rule.column] += [
                     (code, position) for code in columns[rule.column].codes_of(rule.levels)
                 ]
             else:
                 self._others[position] = rule
+        self._on_words = np.array(list(on_words), np.intp)
+        self._words = WordRules(list(on_words.values())) if on_words else None
         # For each column: its rules in order of level, and where each level's begin.
         self._by_level = {}
         for name, some in pairs.items():
@@ -101,8 +188,9 @@ class RuleIndex:
 
     @property
     def width(self) -> int:
-        """The most rules that are evaluated or found for one row."""
-        return len(self._others) + sum(int(np.diff(starts).max()) for _, starts in self._by_level.values())
+        """About the most rules that are evaluated or found for one row."""
+        n_on_levels = sum(int(np.diff(starts).max()) for _, starts in self._by_level.values())
+        return len(self._others) + n_on_levels + min(len(self._on_words), _USUAL_WORDS)
 
     def matches(self, table: Table) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """The row and the rule's position, for each rule that holds for a row."""
@@ -113,6 +201,9 @@ class RuleIndex:
             first, counts = starts[slots], starts[slots + 1] - starts[slots]
             rows = np.arange(table.n_rows).repeat(counts)
             found.append((rows, rules[np.arange(len(rows)) + (first + counts - counts.cumsum())[rows]]))
+        if self._words:
+            rows, rules = self._words.truth(table).nonzero()
+            found.append((rows, self._on_words[rules]))
         every_row, every_rule = map(np.concatenate, zip(*found, strict=True))
         return every_row, every_rule
 

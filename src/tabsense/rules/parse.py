@@ -130,6 +130,13 @@ class _Builder(Transformer[Token, Condition]):
     def between(self, verb: str, low: Operand, high: Operand) -> Predicate:
         return self._within(verb, (">=", low), ("<=", high))
 
+    def containment(self, verb: str, wanted: Token) -> Predicate:
+        if wanted.type == "LIST":
+            phrases = [constant.text for constant in _constants(wanted)]
+        else:
+            phrases = [unquote(wanted) if wanted.type == "QUOTED" else str(wanted)]
+        return _as_worded(verb, partial(self._binder.contains, phrases=phrases))
+
     def missing(self, verb: str) -> Predicate:
         return _as_worded(verb, self._binder.missing)
 
@@ -167,7 +174,7 @@ class _Builder(Transformer[Token, Condition]):
 
 
 def _as_worded(verb: str, predicate: Predicate) -> Predicate:
-    is_negative = re.search("not|!=|<>|≠|∉", verb, re.IGNORECASE)
+    is_negative = re.search("not|n['’]t|!=|<>|≠|∉", verb, re.IGNORECASE)
     return (lambda subject: negate(predicate(subject))) if is_negative else predicate
 
 

@@ -11,6 +11,7 @@ from tabsense.rules.literals import NUMBER, QUOTED, read_number
 from tabsense.rules.parse import MAX_RULE_CHARACTERS, RuleParser
 from tabsense.rules.syntax import Condition
 from tabsense.table.columns import Column
+from tabsense.table.text.private import public_parts
 
 MAX_LINES = 50_000
 MAX_STRENGTH = 1e9
@@ -34,6 +35,7 @@ _REMARK = re.compile(
     re.IGNORECASE,
 )
 _TITLE = re.compile(r"##.*|\*\*[^<>=≤≥]*\*\*:?|[A-Z].*:")
+_ON_WORDS = re.compile(r"\b(?:contain|mention|include)", re.IGNORECASE)
 _PROSE = re.compile(r"#.*|[^<>=≤≥\[]*[.!?][*_]*")
 
 
@@ -49,7 +51,9 @@ class ParsedReply:
     dropped: list[tuple[str, str]] = field(default_factory=list)  # (line, reason)
 
     def drop(self, line: str, reason: str) -> None:
-        self.dropped.append((line[:_QUOTED_CHARACTERS], reason))
+        line = line[:_QUOTED_CHARACTERS]
+        # Dropped lines are saved with the model.
+        self.dropped.append(("…".join(public_parts(line)) if _ON_WORDS.search(line) else line, reason))
 
 
 def read_reply(

@@ -57,6 +57,14 @@ class InSet(_Node, frozen=True):
     negated: bool = False
 
 
+class Contains(_Node, frozen=True):
+    """A text column has a whole word or phrase, in any case. A final ``*`` matches any ending."""
+
+    column: str
+    phrase: str
+    negated: bool = False
+
+
 class Missing(_Node, frozen=True):
     column: str
     negated: bool = False
@@ -71,7 +79,7 @@ class Or(_Node, frozen=True):
 
 
 Expression = Ref | Number | Arithmetic | Abs
-Condition = Compare | InSet | Missing | And | Or
+Condition = Compare | InSet | Contains | Missing | And | Or
 
 _OPPOSITE: dict[Comparator, Comparator] = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 
@@ -80,7 +88,7 @@ def negate(condition: Condition) -> Condition:
     match condition:
         case Compare(left, comparator, right):
             return Compare(left, _OPPOSITE[comparator], right)
-        case InSet() | Missing():
+        case InSet() | Contains() | Missing():
             return msgspec.structs.replace(condition, negated=not condition.negated)
         case And(parts):
             return Or(tuple(map(negate, parts)))
@@ -108,4 +116,9 @@ def walk(node: Condition | Expression) -> Iterator[Condition | Expression]:
 
 def columns_of(node: Condition | Expression) -> tuple[str, ...]:
     """The columns that a rule reads, in order of first mention."""
-    return tuple(dict.fromkeys(part.column for part in walk(node) if isinstance(part, Ref | InSet | Missing)))
+    tests = (part for part in walk(node) if isinstance(part, Ref | InSet | Contains | Missing))
+    return tuple(dict.fromkeys(test.column for test in tests))
+
+
+def reads_words(condition: Condition) -> bool:
+    return any(isinstance(part, Contains) for part in walk(condition))

@@ -9,6 +9,7 @@ from tabsense.rules.syntax import (
     Arithmetic,
     Compare,
     Condition,
+    Contains,
     Expression,
     InSet,
     Missing,
@@ -29,6 +30,8 @@ def to_text(condition: Condition, columns: Mapping[str, Column]) -> str:
             return f"{_side(left, right, columns)} {symbol} {_side(right, left, columns)}"
         case InSet(name, levels, negated):
             return f"{name_text(name)} {_verb(negated)} {_levels(levels, columns[name])}"
+        case Contains(name, phrase, negated):
+            return f"{name_text(name)} {'does not contain' if negated else 'contains'} {quote(phrase)}"
         case Missing(name, negated):
             return f"{name_text(name)} {_verb(negated)} missing"
         case And(parts):

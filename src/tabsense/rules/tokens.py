@@ -28,6 +28,9 @@ _SPELLINGS = {
     "EQUALITY": rf"==?|!=|<>|≠|(?:{_IS}equal to|does not equal|equals|is not|is)\b",
     "IN": rf"{_IS}(?:in|one of)\b|[∈∉]",
     "BETWEEN": rf"{_IS}(?:between|(?:with)?in (?:the )?range(?: of)?|within)\b",
+    "CONTAINS": r"(?:(?:does not|doesn['’]t|not) )?(?:contain|mention|include)s?\b"
+    r"(?: (?:any of|one of|the (?:word|phrase)s?)\b)?",
+    "PHRASE": r"\w[\w'’-]*\*?",  # a single word needs no quotes
     "MISSING": r"is (?:not )?(?:missing|blank|null)\b",
     "LIST": rf'[\[({{](?>{QUOTED}|[^\])}}"])*+[\])}}]',
     "SIGN": r"[-+−]",

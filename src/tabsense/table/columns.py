@@ -8,6 +8,7 @@ from typing import Literal, Self
 
 import msgspec
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from tabsense.io.options import DateOrder, DecimalMark
@@ -17,7 +18,7 @@ UNSEEN = -2
 MOST_GRADES = 10  # up to this many numbers beside a word, as in 1, 2, 3, "4 or more", are a category
 FIRST_SHORT_YEAR = 1969  # as in strptime, for a column that names no other
 
-Kind = Literal["number", "date", "category", "boolean"]
+Kind = Literal["number", "date", "category", "boolean", "text"]
 
 
 def level_key(text: str) -> str:
@@ -31,8 +32,9 @@ composed_key = level_key
 class Column(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
     """One input column as it was understood at fit.
 
-    A boolean column has the levels ``("false", "true")``; other levels come most frequent first. The fields
-    from ``decimal`` on say how to read numbers or dates that arrive as text.
+    A boolean column has the levels ``("false", "true")``; other levels come most frequent first. A text
+    column is read for its words, and its levels, if it has any, are whole cells that recur. The fields from
+    ``decimal`` on say how to read numbers or dates that arrive as text.
     """
 
     name: str
@@ -58,7 +60,7 @@ class Column(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
 
     @property
     def has_levels(self) -> bool:
-        return self.kind in ("category", "boolean")
+        return self.kind in ("category", "boolean", "text")
 
     @cached_property
     def code_by_key(self) -> dict[str, int]:
@@ -75,18 +77,24 @@ class Table:
     """Values by column name.
 
     Numbers are float64 with NaN for a blank. Dates are the same, as whole seconds since 1970 divided by
-    86,400. Levels are int32 positions in ``Column.levels``, or ``BLANK`` or ``UNSEEN``.
+    86,400. Levels are int32 positions in ``Column.levels``, or ``BLANK`` or ``UNSEEN``. A text column also
+    has its cells in ``texts``, where a blank is an empty cell.
     """
 
     columns: Mapping[str, Column]
     values: Mapping[str, NDArray]
     n_rows: int
     left_out: Mapping[str, str] = field(default_factory=dict)  # column name -> reason
+    texts: Mapping[str, pa.LargeStringArray] = field(default_factory=dict)
 
     def take(self, rows: NDArray[np.intp] | slice) -> Self:
         n_rows = len(range(self.n_rows)[rows]) if isinstance(rows, slice) else len(rows)
         values = {name: column[rows] for name, column in self.values.items()}
-        return type(self)(self.columns, values, n_rows, self.left_out)
+        texts = {
+            name: cells[rows] if isinstance(rows, slice) else cells.take(np.asarray(rows, np.intp))
+            for name, cells in self.texts.items()
+        }
+        return type(self)(self.columns, values, n_rows, self.left_out, texts)
 
     def is_blank(self, name: str) -> NDArray[np.bool_]:
         values = self.values[name]

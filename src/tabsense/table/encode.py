@@ -16,6 +16,7 @@ from tabsense.table.frames import Frame, column_names, is_pandas, open_frame, po
 from tabsense.table.levels import level_code, level_codes
 from tabsense.table.parsing.convert import parse_dates, parse_numbers
 from tabsense.table.parsing.durations import seconds_in
+from tabsense.table.text.column import text_values
 
 __all__ = ["column_names", "encode", "encode_frame", "warn_of_unseen"]
 
@@ -32,7 +33,7 @@ def encode(
     """
     wanted = [column.name for column in columns]
     names = column_names(data)
-    if names is not None and is_pandas(data) and len(data) == 1:
+    if names is not None and is_pandas(data) and len(data) == 1 and all(c.kind != "text" for c in columns):
         return _encode_one_row(data, positions_of(wanted, names), columns)
     frame = open_frame(data)
     if names is None and inputs is not None:
@@ -51,14 +52,16 @@ def encode_frame(
     frame: Frame, positions: Sequence[int], columns: Sequence[Column], first_row: int = 0
 ) -> tuple[Table, Counter[str]]:
     """The table, and each column's count of unseen levels. Errors count rows from ``first_row``."""
-    values = {
-        column.name: _encode_cells(frame.cells(position), column, first_row)
-        for position, column in zip(positions, columns, strict=True)
-    }
+    values, texts = {}, {}
+    for position, column in zip(positions, columns, strict=True):
+        if column.kind == "text":
+            values[column.name], texts[column.name] = text_values(as_text(frame.cells(position)), column)
+        else:
+            values[column.name] = _encode_cells(frame.cells(position), column, first_row)
     unseen = Counter(
         {c.name: int(np.count_nonzero(values[c.name] == UNSEEN)) for c in columns if _expects_known_levels(c)}
     )
-    return Table({column.name: column for column in columns}, values, frame.n_rows), +unseen
+    return Table({column.name: column for column in columns}, values, frame.n_rows, texts=texts), +unseen
 
 
 def warn_of_unseen(counts: Mapping[str, int]) -> None:

@@ -2,9 +2,10 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
@@ -22,6 +23,8 @@ from tabsense.table.parsing.codes import are_long_codes
 from tabsense.table.parsing.dates import read_dates
 from tabsense.table.parsing.detect import Detected, detect_dates, detect_numbers
 from tabsense.table.parsing.durations import SECONDS
+from tabsense.table.text.column import text_column, text_values
+from tabsense.table.text.detect import is_text
 from tabsense.table.uninformative import (
     EARLIER_SCORE,
     GUESSES,
@@ -34,11 +37,17 @@ from tabsense.table.uninformative import (
 EXCLUDED = "excluded"
 
 
+class _Typed(NamedTuple):
+    column: Column
+    values: NDArray
+    cells: pa.LargeStringArray | None = None  # of a text column
+
+
 def infer_table(data: Any, *, exclude: Iterable[str] = (), include: Iterable[str] = ()) -> Table:
     """Type the columns of a pandas or polars frame, an Arrow table or a 2-D array.
 
     Columns that cannot inform a model are named in ``Table.left_out``, each with its reason. Those in
-    ``include`` are used even if they look like identifiers, free text or earlier scores.
+    ``include`` are used even if they look like identifiers or earlier scores.
     """
     frame = open_frame(data)
     check_width(len(frame.names))
@@ -55,14 +64,16 @@ def infer_table(data: Any, *, exclude: Iterable[str] = (), include: Iterable[str
         )
         warnings.warn(message, TabSenseWarning, stacklevel=2)
         reasons |= dict.fromkeys(scores, EARLIER_SCORE)
-    columns, values, left_out = {}, {}, {}
+    columns, values, left_out, texts = {}, {}, {}, {}
     for position, name in enumerate(frame.names):
         typed = reasons.get(name) or _type_column(name, frame.cells(position), name in included)
         if isinstance(typed, str):
             left_out[name] = typed
         else:
-            columns[name], values[name] = typed
-    return Table(columns, values, frame.n_rows, left_out)
+            columns[name], values[name] = typed.column, typed.values
+            if typed.cells is not None:
+                texts[name] = typed.cells
+    return Table(columns, values, frame.n_rows, left_out, texts)
 
 
 def _own_names(wanted: Iterable[str], names: Sequence[str]) -> list[str]:
@@ -71,11 +82,15 @@ def _own_names(wanted: Iterable[str], names: Sequence[str]) -> list[str]:
     return [names[position] for position in positions_of(listed, names)]
 
 
-def _type_column(name: str, cells: Cells, is_included: bool) -> tuple[Column, NDArray] | str:
+def _type_column(name: str, cells: Cells, is_included: bool) -> _Typed | str:
     """The column and its values, or the reason to leave it out."""
     found = _as_quantities(name, cells)
     if found is None:
-        return _type_levels(name, as_text(cells), is_included)
+        text = as_text(cells)
+        if is_text(name, text):
+            column = text_column(name, text)
+            return _Typed(column, *text_values(text, column))
+        return _type_levels(name, text, is_included)
     column, values = found
     if column.kind == "number" and not column.is_spelt:
         if _are_repeated_codes(name, values):
@@ -87,10 +102,9 @@ def _type_column(name: str, cells: Cells, is_included: bool) -> tuple[Column, ND
     if reason and not (is_included and reason in GUESSES):
         return reason
     if column.kind == "date":
-        return replace(
-            column, first_short_year=column.first_short_year or century_of_dates(name, values)
-        ), values
-    return replace(column, has_grades=_are_grades(values)), values
+        first_year = column.first_short_year or century_of_dates(name, values)
+        return _Typed(replace(column, first_short_year=first_year), values)
+    return _Typed(replace(column, has_grades=_are_grades(values)), values)
 
 
 def _as_quantities(name: str, cells: Cells) -> Detected | None:
@@ -132,7 +146,7 @@ def _are_grades(values: NDArray[np.float64]) -> bool:
     return bool(1 < filled.max(initial=0) <= MOST_GRADES and filled.min() >= 0 and not (filled % 1).any())
 
 
-def _type_levels(name: str, text: Text, is_included: bool) -> tuple[Column, NDArray] | str:
+def _type_levels(name: str, text: Text, is_included: bool) -> _Typed | str:
     counts = count_levels(text)
     reason = reason_against_levels(name, counts, len(text.array))
     if reason and not (is_included and reason in GUESSES):
@@ -143,4 +157,4 @@ def _type_levels(name: str, text: Text, is_included: bool) -> tuple[Column, NDAr
     else:
         levels = tuple(counts if is_included else useful_levels(name, counts))[:MAX_LEVELS]
         column = Column(name, "category", levels, has_long_tail=len(levels) < len(counts))
-    return column, level_codes(text, column)
+    return _Typed(column, level_codes(text, column))

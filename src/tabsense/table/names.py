@@ -28,6 +28,19 @@ _PERSONAL = re.compile(
     rf"((first|last|full|sur|given|family|contact|{_PEOPLE}) ?)?name"
     r"|(.* )?(e ?mail|address)"
 )
+_ROLES = (
+    f"{_PEOPLE}|contact|author|owner|agent|assignee|manager|director|cast|actor|artist|doctor|driver|host"
+    "|player|teacher|buyer|seller|sender|recipient|applicant|candidate|guest|rep|reviewer|holder|borrower"
+)
+_PERSON = re.compile(
+    rf"(.* )?((first|last|full|sur|given|family|middle|maiden|nick) ?name|({_ROLES})s?( ?name)?)"
+    r"|\w+ed (by|to)|(vor|nach)name|apellidos?|prénom|姓名"
+)
+_ADDRESS = re.compile(r"(.* )?(address|addr|street|adresse|dirección)( line)?( ?\d)?")
+_TEXT = (
+    "text|title|headline|subject|description|desc|summary|comment|note|memo|message|review|remark|reason|body"
+    "|feedback|query|question|ticket|job|position|role|occupation|product|item|merchant|company|model|tag"
+)
 
 _MONEY_AND_COUNTS = (
     "price|cost|amount|salary|wage|pay|income|revenue|sale|spend|fee|balance|budget|profit|total|count"
@@ -59,6 +72,19 @@ def says_code(name: str) -> bool:
 
 def says_personal(name: str) -> bool:
     return _PERSONAL.fullmatch(_words(name)) is not None
+
+
+def says_person(name: str) -> bool:
+    """`customer_name` or `assigned_to`, but not `name` alone, which may be a product's."""
+    return _PERSON.fullmatch(_words(name)) is not None
+
+
+def says_address(name: str) -> bool:
+    return _ADDRESS.fullmatch(_words(name)) is not None
+
+
+def says_text(name: str) -> bool:
+    return mentions(name, _TEXT)
 
 
 def says_measure(name: str) -> bool:

@@ -22,6 +22,8 @@ from tabsense.table.typed import typed_rows
 
 __all__ = ["ReadOptions", "read_file", "read_table", "to_frame", "write_file_table"]
 
+TEXT_LEVELS = pd.ArrowDtype(pa.large_string())
+
 
 def read_table(path: PathLike, *, options: ReadOptions | None = None, **settings: Any) -> pd.DataFrame:
     """Read a table file as the commands do, into typed columns.
@@ -125,13 +127,18 @@ def write_file_table(file: FileTable, path: PathLike) -> None:
 
 
 def to_frame(table: Table) -> pd.DataFrame:
-    """Numbers and dates as floats, levels as categoricals. An unseen level becomes a blank."""
-    return pd.DataFrame(
-        {
-            name: pd.Categorical.from_codes(np.maximum(table.values[name], -1), column.levels)
-            if column.has_levels
-            else table.values[name]
-            for name, column in table.columns.items()
-        },
-        index=pd.RangeIndex(table.n_rows),
-    )
+    """Numbers and dates as floats, levels as categoricals. An unseen level becomes a blank.
+
+    A column of text has every cell as a level, and levels of the type ``TEXT_LEVELS``.
+    """
+
+    def as_column(name: str, column: Column) -> Any:
+        if name in table.texts:
+            cells = pd.Series(table.texts[name], dtype=TEXT_LEVELS).mask(table.is_blank(name))
+            return pd.Categorical(cells)
+        if column.has_levels:
+            return pd.Categorical.from_codes(np.maximum(table.values[name], -1), column.levels)
+        return table.values[name]
+
+    columns = {name: as_column(name, column) for name, column in table.columns.items()}
+    return pd.DataFrame(columns, index=pd.RangeIndex(table.n_rows))

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from tabsense.table.names import is_record_noun, says_key, says_measure, says_personal
 
-EMPTY, CONSTANT, IDENTIFIER, FREE_TEXT = "empty", "constant", "identifier", "free text"
+EMPTY, CONSTANT, IDENTIFIER = "empty", "constant", "identifier"
 EARLIER_SCORE = "earlier score"
-GUESSES = (IDENTIFIER, FREE_TEXT)  # the reasons that `include=` overrules
+GUESSES = (IDENTIFIER,)  # the reasons that `include=` overrules
 
 _PREDICTION = re.compile(r"(previous_)*prediction")
 _SCORE_NAME = re.compile(r"(previous_)*(prediction(_low|_high)?|p_.+|reason_\d+)", re.DOTALL)
@@ -57,7 +57,7 @@ def reason_against_levels(name: str, counts: Mapping[str, int], n_rows: int) -> 
     is_telling = n_filled >= (_SOME_ROWS if single_share == 1 else _FEW_ROWS)
     n_words = sum(level.count(" ") + 1 for level in singles)
     if is_telling and single_share > 0.5 and n_words >= _SENTENCE_WORDS * len(singles):
-        return FREE_TEXT
+        return IDENTIFIER  # long cells that are no text, such as street addresses
     if next(iter(counts.values())) >= max(_COMMON_ROWS, _COMMON_SHARE * n_filled):
         return None
     rarely_repeats = is_telling and single_share > (0.5 if _is_personal(name, singles) else 0.8)

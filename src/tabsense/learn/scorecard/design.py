@@ -1,16 +1,18 @@
 """Every rule that the scorecard may use, and what the rows say about them before any label is read."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, eigsh
 
+from tabsense.learn.scorecard.derived import DerivedRules
 from tabsense.prior.parts import Prior
 from tabsense.rules.bands import Bands
-from tabsense.rules.evaluate import truth_matrix
+from tabsense.rules.evaluate import WordRules, truth_matrix
 from tabsense.rules.syntax import Condition
 from tabsense.table.columns import Table
 
@@ -18,6 +20,24 @@ from tabsense.table.columns import Table
 _EVENING = 0.6
 # A trend mixes a number's value with its rank. This is the value's share, for classes and for a regression.
 _LINEARITY = (0.5, 1.0)
+
+
+@dataclass(frozen=True)
+class CentredTruth:
+    """Rows by rules, less each rule's coverage. It can only be multiplied, so derived rules stay sparse."""
+
+    dense: NDArray  # the first rules, already centred
+    derived: sparse.csr_array
+    derived_coverage: NDArray
+
+    def __len__(self) -> int:
+        return len(self.dense)
+
+    def __matmul__(self, by_rule: NDArray | sparse.csc_array) -> NDArray:
+        if not len(self.derived_coverage):
+            return self.dense @ by_rule
+        first, rest = by_rule[: self.dense.shape[1]], by_rule[self.dense.shape[1] :]
+        return self.dense @ first - self.derived_coverage @ rest + self.derived @ rest
 
 
 @dataclass(frozen=True)
@@ -34,9 +54,46 @@ class Design:
     prior_size: float  # how far it moved them as it was written
     mixtures: sparse.csc_array  # rules by features
     groups: Mapping[str, slice]
+    guess: NDArray  # rules by outputs: what came with the derived rules, scaled as the prior is
+    n_dense: int  # the derived rules come after this many
 
-    def centred_truth(self, table: Table) -> NDArray:
-        return truth_matrix(self.conditions, table) - self.coverage
+    def centred_truth(self, table: Table) -> CentredTruth:
+        dense = truth_matrix(self.conditions[: self.n_dense], table) - self.coverage[: self.n_dense]
+        return CentredTruth(dense, self.derived_truth(table), self.coverage[self.n_dense :])
+
+    def derived_truth(self, table: Table) -> sparse.csr_array:
+        return self._derived.truth(table) if self._derived else sparse.csr_array((table.n_rows, 0))
+
+    def has(self, group: str) -> bool:
+        return group in self.groups and self.groups[group].stop > self.groups[group].start
+
+    def with_derived(self, derived: DerivedRules) -> "Design":
+        """Its features become the group "derived". A rule that the prior names too is not repeated."""
+        conditions = tuple(dict.fromkeys([*self.conditions, *derived.conditions]))
+        position = {condition: index for index, condition in enumerate(conditions)}
+        places = [position[condition] for condition in derived.conditions]
+        n_new, n_features = len(conditions) - len(self.conditions), self.mixtures.shape[1]
+
+        def placed(by_rule: NDArray) -> NDArray:
+            result = np.zeros((len(conditions), *by_rule.shape[1:]))
+            result[places] = by_rule
+            return result
+
+        own = sparse.vstack([self.mixtures, sparse.csc_array((n_new, n_features))])
+        strengths = np.pad(self.prior_strengths, ((0, n_new), (0, 0)))
+        return replace(
+            self,
+            conditions=conditions,
+            coverage=np.r_[self.coverage, placed(derived.coverage)[len(self.conditions) :]],
+            prior_strengths=strengths,
+            mixtures=sparse.hstack([own, sparse.csc_array(placed(derived.mixtures))], format="csc"),
+            groups={**self.groups, "derived": slice(n_features, n_features + derived.mixtures.shape[1])},
+            guess=np.zeros_like(strengths) if derived.guess is None else placed(derived.guess),
+        )
+
+    @cached_property
+    def _derived(self) -> WordRules | None:
+        return WordRules(self.conditions[self.n_dense :]) if len(self.conditions) > self.n_dense else None
 
 
 def build_design(sample: Table, bands: Mapping[str, Bands], prior: Prior, n_outputs: int) -> Design:
@@ -92,7 +149,10 @@ def build_design(sample: Table, bands: Mapping[str, Bands], prior: Prior, n_outp
     ends = np.cumsum([mixtures.shape[1] for mixtures in groups.values()]).tolist()
     spans = {name: slice(start, end) for name, start, end in zip(groups, [0, *ends], ends, strict=False)}
     mixtures = sparse.hstack(list(groups.values()), format="csc")
-    return Design(conditions, coverage, prior_strengths, prior_size, mixtures, spans)
+    no_guess = np.zeros_like(prior_strengths)
+    return Design(
+        conditions, coverage, prior_strengths, prior_size, mixtures, spans, no_guess, len(conditions)
+    )
 
 
 def _prior_strengths(

@@ -1,12 +1,13 @@
-"""Fit the scorecard: the head first, then the effects of columns with many levels."""
+"""Fit the scorecard: the head first, then the own effects of many words or levels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
+from tabsense.learn.scorecard.derived import OwnEffects
 from tabsense.learn.scorecard.head import Head, Linear, fit_head
 from tabsense.learn.scorecard.levels import MANY_LEVELS, LevelEffects
 from tabsense.learn.splits import Fold, Splits
@@ -16,7 +17,8 @@ from tabsense.rules.syntax import InSet
 
 _BLOCK_ROWS = 20_000
 _FEWEST_FOR_LEVELS = 100
-_N_LEVEL_FOLDS = 5
+_FEWEST_FOR_WORDS = 300
+_N_RANDOM_FOLDS = 5
 _THREADS = ThreadpoolController()
 
 
@@ -40,6 +42,7 @@ def fit_scorecard(
     for (_, test), linear in zip(folds, head.by_fold, strict=True):
         held_out[test] = _points(training, linear, test)
     head_points = Unseen(left_out, held_out)
+    head, head_points = _with_own_effects(training, targets, folds, head, head_points)
     level_rules, level_points = _fit_levels(training, targets, folds, head_points)
     return FittedScorecard(head, level_rules, head_points, level_points)
 
@@ -77,6 +80,41 @@ def _points(training: TrainingSet, linear: Linear, labelled: NDArray) -> NDArray
     return points + linear.base
 
 
+def _random_folds(n_rows: int) -> list[Fold]:
+    everyone = np.arange(n_rows)
+    is_dealt = everyone % _N_RANDOM_FOLDS == np.arange(_N_RANDOM_FOLDS)[:, None]  # the rows are shuffled
+    return [Fold(everyone[~is_test], everyone[is_test]) for is_test in is_dealt]
+
+
+def _with_own_effects(
+    training: TrainingSet, targets: Targets, folds: Sequence[Fold], head: Head, points: Unseen
+) -> tuple[Head, Unseen]:
+    """The head and its points, with what each word adds to the mixtures, if held-out rows bear that out."""
+    design = training.design
+    if targets.n_rows < _FEWEST_FOR_WORDS or len(design.conditions) == design.n_dense:
+        return head, points
+    if targets.is_regression:
+        targets = replace(targets, noise=max(float(np.mean((points.left_out - targets.values) ** 2)), 1e-9))
+    truth = design.derived_truth(training.table.take(training.rows))
+    own, random_folds = (
+        OwnEffects(truth, design.coverage[design.n_dense :], targets),
+        _random_folds(targets.n_rows),
+    )
+    with _THREADS.limit(limits=1, user_api="blas"):
+        scale = own.choose_scale(points, (folds or random_folds)[0])
+        if scale is None:
+            return head, points
+        effects = own.fit(points.left_out, scale, np.arange(targets.n_rows))
+        found = np.zeros((2, *points.left_out.shape))
+        found[:, np.concatenate([test for _, test in random_folds])] = own.held_out(
+            points.left_out, scale, random_folds
+        )
+        for fold in folds:
+            found[1, fold.test] = own.held_out(points.left_out, scale, [fold])
+    linear = Linear(head.linear.base, head.linear.points + np.pad(effects, ((design.n_dense, 0), (0, 0))))
+    return replace(head, linear=linear), Unseen(points.left_out + found[0], points.held_out + found[1])
+
+
 def _fit_levels(
     training: TrainingSet, targets: Targets, folds: Sequence[Fold], head: Unseen
 ) -> tuple[list[tuple[InSet, NDArray]], Unseen]:
@@ -86,9 +124,7 @@ def _fit_levels(
     columns = [column for column in training.table.columns.values() if len(column.levels) > MANY_LEVELS]
     if not columns or targets.n_rows < _FEWEST_FOR_LEVELS:
         return rules, found
-    everyone = np.arange(targets.n_rows)
-    is_dealt = everyone % _N_LEVEL_FOLDS == np.arange(_N_LEVEL_FOLDS)[:, None]  # the rows are shuffled
-    random_folds = [Fold(everyone[~is_test], everyone[is_test]) for is_test in is_dealt]
+    everyone, random_folds = np.arange(targets.n_rows), _random_folds(targets.n_rows)
     judges = folds or random_folds
     dealt, judged = (np.concatenate([test for _, test in some]) for some in (random_folds, judges))
 

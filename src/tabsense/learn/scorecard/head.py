@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tabsense.learn.scorecard.design import Design
+from tabsense.learn.scorecard.design import CentredTruth, Design
 from tabsense.learn.scorecard.hyperprior import Hyperparameters, Hyperprior, grid, log_hyperprior, spreads
 from tabsense.learn.scorecard.laplace import Posterior, fit_posterior
 from tabsense.learn.splits import Fold
@@ -42,7 +42,7 @@ class Head:
 
 def fit_head(
     design: Design,
-    truth: NDArray,
+    truth: CentredTruth,
     targets: Targets,
     hyperprior: Hyperprior,
     folds: Sequence[Fold],
@@ -53,9 +53,9 @@ def fit_head(
     The evidence assumes independent rows, so it rewards a fit that recognises a row by its group. For rows
     that are tied to others, their loss when left out alone is therefore replaced by their loss in ``folds``.
     """
-    axes, starts = grid(hyperprior, targets.is_regression)
+    axes, starts = grid(hyperprior, design, targets.is_regression)
     features = np.column_stack([truth @ design.mixtures, np.ones(len(truth))])
-    prior_points = truth @ design.prior_strengths
+    prior_points, guessed_points = truth @ design.prior_strengths, truth @ design.guess
     # Effects on a standardised amount are usually about half the size of those on log-odds.
     unit = 0.5 if targets.is_regression else 1.0
 
@@ -65,7 +65,7 @@ def fit_head(
     def fit(point: _Point) -> Posterior:
         setting = setting_at(point)
         spread = unit * spreads(design, setting)
-        offset = unit * setting.trust * prior_points
+        offset = unit * (setting.trust * prior_points + setting.guess_trust * guessed_points)
         noisy = replace(targets, noise=setting.noise)
         fitted = fit_posterior(features * spread, offset, noisy, [train for train, _ in folds])
         weights, by_fold = fitted.weights * spread[:, None], fitted.subset_weights * spread[:, None]
@@ -88,7 +88,8 @@ def fit_head(
     # Averaging probabilities over the posterior is close to shrinking the points. Where the labels separate
     # cleanly, Laplace's variance is far too large and its mode too small, so the shrinking is bounded.
     caution = 1.0 if targets.is_regression else 1 / np.sqrt(1 + np.pi / 4 * uncertainty / (1 + uncertainty))
-    from_prior = caution * unit * (shares @ trusts) * design.prior_strengths
+    guess_trust = shares @ [setting_at(point).guess_trust for point in fits]
+    from_prior = caution * unit * (shares @ trusts * design.prior_strengths + guess_trust * design.guess)
     linear, *others = (
         Linear(caution * some[-1], caution * (design.mixtures @ some[:-1]) + from_prior)
         for some in (weights, *by_fold)

@@ -24,6 +24,8 @@ class Hyperparameters(NamedTuple):
     scale: float  # the size of the effects that the labels must find
     bend: float  # how much of it curves, beside the trends
     noise: float  # a standardised amount's error variance
+    derived_scale: float = 0.0  # the size of the derived rules' effects, such as those of words
+    guess_trust: float = 0.0  # the size of the guess that came with them
 
 
 NO_PRIOR = Hyperprior({0.0: 1.0}, usual_scale=0.7)
@@ -36,6 +38,10 @@ _WARY = Hyperprior({0.0: 0.55, 0.25: 0.33, 0.6: 0.11, 1.2: 0.01}, usual_scale=0.
 _SCALES = (2.0 ** np.arange(-3, 6)).tolist()
 _BENDS = {0.1: 0.6, 1.0: 0.4}
 _NOISES = (2.0 ** np.arange(0, -12, -1)).tolist()
+_DERIVED_SCALES = [0.2, 0.6, 1.8, 5.4, 16.2]
+_GUESS_TRUSTS = {0.0: 0.3, 0.3: 0.45, 0.7: 0.25}
+_USUAL_DERIVED_SCALES = (4.0, 0.3)  # on their own, and beside written rules that are of use
+_BESIDE_DERIVED = 3.0  # the usual scale of the rest grows by this, lest the words drown them
 _GROUP_SHARES = {"trends": 1.0, "factor": 0.7, "rules": 2.0}
 _TRUST_SPREAD = 0.2  # fills the gaps between the trusts on the grid
 _BASE_SPREAD = 1.5
@@ -62,32 +68,52 @@ def _questioned(prior: Prior, n_labelled: int) -> Hyperprior:
     return Hyperprior(trusts, between(_WARY.usual_scale, _BOLD.usual_scale))
 
 
-def grid(hyperprior: Hyperprior, is_regression: bool) -> tuple[list[list[float]], list[tuple[int, ...]]]:
+def grid(
+    hyperprior: Hyperprior, design: Design, is_regression: bool
+) -> tuple[list[list[float]], list[tuple[int, ...]]]:
     """The values on each axis of ``Hyperparameters``, and the positions from which to explore."""
-    axes = [list(hyperprior.trusts), _SCALES, list(_BENDS), _NOISES if is_regression else [1.0]]
-    return axes, [
-        (trust, _SCALES.index(0.5), 0, int(is_regression)) for trust in range(len(hyperprior.trusts))
+    has_derived = design.has("derived")
+    # Beside the derived rules' two axes, the others are coarser or left out, which keeps the search short.
+    scales = (
+        _SCALES if not has_derived else _SCALES[::2] if design.has("trends") or design.has("rules") else [0.5]
+    )
+    axes = [
+        list(hyperprior.trusts),
+        scales,
+        list(_BENDS)[: 1 if has_derived and not design.has("bends") else None],
+        _NOISES if is_regression else [1.0],
+        _DERIVED_SCALES if has_derived else [0.0],
+        list(_GUESS_TRUSTS) if design.guess.any() else [0.0],
     ]
+    rest = (scales.index(0.5), 0, int(is_regression), int(has_derived), int(design.guess.any()))
+    return axes, [(trust, *rest) for trust in range(len(hyperprior.trusts))]
 
 
 def log_hyperprior(hyperprior: Hyperprior, setting: Hyperparameters, is_regression: bool) -> float:
     usual = (hyperprior if setting.trust else NO_PRIOR).usual_scale
     usual *= 2.5 if is_regression else 1  # columns usually explain more of an amount than of a class
-    # Student's t on the logarithm: its heavy tails let many labels choose any scale.
-    surprise = 3 * np.log1p((np.log(setting.scale / usual) / 1.1) ** 2 / 5) + 0.3 * abs(
-        np.log(2 * setting.noise)
-    )
+    usual *= _BESIDE_DERIVED if setting.derived_scale else 1
+    surprise = _surprise(setting.scale, usual) + 0.3 * abs(np.log(2 * setting.noise))
+    if setting.derived_scale:
+        is_explained = bool(setting.trust) and hyperprior.usual_scale == WRITTEN.usual_scale
+        surprise += _surprise(setting.derived_scale, _USUAL_DERIVED_SCALES[is_explained])
+        surprise -= np.log(_GUESS_TRUSTS[setting.guess_trust])
     return float(np.log(hyperprior.trusts[setting.trust] * _BENDS[setting.bend]) - surprise)
+
+
+def _surprise(scale: float, usual: float) -> float:
+    """Student's t on the logarithm: its heavy tails let many labels choose any scale."""
+    return 3 * np.log1p((np.log(scale / usual) / 1.1) ** 2 / 5)
 
 
 def spreads(design: Design, setting: Hyperparameters) -> NDArray:
     """The standard deviation of each feature's weight, and last of the base."""
     shares = _GROUP_SHARES | {"bends": setting.bend} | ({} if setting.trust else {"rules": 0.0})
-    shares = {
-        name: share for name, share in shares.items() if design.groups[name].stop > design.groups[name].start
-    }
+    shares = {name: share for name, share in shares.items() if design.has(name)}
     result = np.full(design.mixtures.shape[1] + 1, _BASE_SPREAD)
     for name, share in shares.items():
         result[design.groups[name]] = setting.scale * np.sqrt(share / (sum(shares.values()) or 1))
     result[design.groups["prior"]] = _TRUST_SPREAD if setting.trust else 0
+    if design.has("derived"):
+        result[design.groups["derived"]] = setting.derived_scale
     return result

@@ -36,7 +36,13 @@ def stored_scorecard(
         strict=True,
     )
     terms = {
-        condition: Term(condition, points, coverage, *((from_prior, strengths) if any(strengths) else ()))
+        condition: Term(
+            condition,
+            points,
+            coverage,
+            from_prior if any(from_prior + strengths) else (),
+            strengths if any(strengths) else (),
+        )
         for condition, points, coverage, from_prior, strengths in columns
     }
     counts = {

@@ -1,6 +1,7 @@
 """Rows that were repeated, as against rows that coincide because the columns have few values."""
 
 import numpy as np
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from tabsense.learn.structure.likeness import Labelled
@@ -21,7 +22,9 @@ def find_doubles(table: Table) -> NDArray:
     """A number that rows share if they are equal beyond chance; every other row has its own."""
     random = np.random.default_rng(0)
     columns: list[tuple[NDArray, NDArray]] = []
-    for values in table.values.values():
+    for name, values in table.values.items():
+        if name in table.texts:
+            values = pc.rank(table.texts[name], tiebreaker="dense").to_numpy()
         distinct, codes = np.unique(values, return_inverse=True)
         columns.append((codes.astype(np.int32), random.integers(2**64, size=len(distinct), dtype=np.uint64)))
     # A row's hash is a sum, so that taking one term away gives the hash of its other cells.

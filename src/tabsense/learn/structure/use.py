@@ -128,7 +128,11 @@ class Structure:
             use = Use(Division(time=time) if is_for_later else AT_RANDOM, found, (AT_RANDOM,))
         else:
             return Use()
-        if not (grouping and grouping.is_label) or (grouping.is_named_category and not self.keys.entity):
+        if not (grouping and grouping.is_label):
+            return use
+        # The words of a text, such as a job's title, tell of new values too.
+        is_wording = grouping.key.name in self.table.texts and not grouping.is_named_entity
+        if (grouping.is_named_category or is_wording) and not self.keys.entity:
             return use
         are_new = new_share >= _NEARLY_ALL or bool(self.keys.entity and not shown.keys)
         return replace(use, entity_key=grouping.key.name, has_only_new_entities=are_new)

@@ -1,13 +1,16 @@
 """Simple models, cross-validated on the folds that tested the real one."""
 
 import warnings
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.compose import make_column_transformer
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
@@ -17,6 +20,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from tabsense.learn.validation.cross_validation import HeldOut
 from tabsense.model.validation import Validation
 from tabsense.table.columns import Table
+from tabsense.table.text.words import split_words
 
 _MOST_LEVELS = 50
 _TREE_DEPTH = 3
@@ -64,7 +68,7 @@ def _learners(is_regression: bool) -> dict[str, BaseEstimator]:
 
 
 def _features(seen: Table, unseen: Table) -> tuple[NDArray, NDArray]:
-    """Standardised numbers and one-hot levels, as ``seen`` alone defines them."""
+    """Standardised numbers and one-hot levels and TF-IDF of words, as ``seen`` alone defines them."""
     has_levels = np.array([column.has_levels for column in seen.columns.values()])
     numbers = make_pipeline(SimpleImputer(add_indicator=True, keep_empty_features=True), StandardScaler())
     levels = OneHotEncoder(handle_unknown="ignore", max_categories=_MOST_LEVELS)
@@ -74,4 +78,16 @@ def _features(seen: Table, unseen: Table) -> tuple[NDArray, NDArray]:
         np.column_stack([table.values[name] for name in table.columns]).clip(-1e30, 1e30)
         for table in (seen, unseen)
     )
-    return encoder.fit_transform(first), encoder.transform(second)
+    blocks = [(encoder.fit_transform(first), encoder.transform(second))]
+    for name, cells in seen.texts.items():
+        words = TfidfVectorizer(analyzer=split_words, sublinear_tf=True)
+        with suppress(ValueError):  # no labelled row has a word
+            blocks.append(
+                (words.fit_transform(cells.to_pylist()), words.transform(unseen.texts[name].to_pylist()))
+            )
+    if len(blocks) == 1:
+        return blocks[0]
+    known, new = (
+        sparse.hstack(list(map(sparse.csr_matrix, side)), "csr") for side in zip(*blocks, strict=True)
+    )
+    return known, new

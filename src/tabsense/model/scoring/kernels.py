@@ -4,44 +4,18 @@ Nothing here checks bounds: ``model.checks`` has vouched for every index in a lo
 unsigned, which spares Numba a test for negative ones.
 """
 
-from collections.abc import Callable
-from contextlib import suppress
-from functools import wraps
-
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from tabsense.compiled import compiled
 from tabsense.model.checks import MAX_TREE_DEPTH
 
 _CHUNK = 512  # rows whose working arrays fit in the first-level cache
 _WIDE = 8  # from this many outputs on, a slot's points are added side by side
 
 
-def _compiled(function: Callable[..., None]) -> Callable[..., None]:
-    """Compile an entry point and the helpers that it calls. The disk cache is used only while it works."""
-    uncached = njit(function, nogil=True)
-    try:
-        kernel = cached = njit(function, cache=True, nogil=True)
-    except RuntimeError:  # no folder can be written, as in some containers
-        return uncached
-
-    @wraps(function)
-    def call(*arrays: NDArray) -> None:
-        nonlocal kernel
-        try:
-            kernel(*arrays)
-        except Exception:  # unpickling a damaged file can raise anything, always before the loop has begun
-            kernel = uncached
-            if not cached.signatures:
-                with suppress(OSError):
-                    cached.recompile()  # empties the cache's index, so that the next run writes it anew
-            kernel(*arrays)
-
-    return call
-
-
-@_compiled
+@compiled
 def add_lookups(
     cells: NDArray,
     has_levels: NDArray,
@@ -111,7 +85,7 @@ def _add_slots(slots: NDArray, slot_points: NDArray, points: NDArray, start: int
                     points[block + offset, start + row] += gain
 
 
-@_compiled
+@compiled
 def add_trees(
     cells: NDArray, roots: NDArray, outputs: NDArray, nodes: NDArray, goes_right: NDArray, totals: NDArray
 ) -> None:
@@ -119,7 +93,7 @@ def add_trees(
     _descend(cells, roots, outputs, nodes, goes_right, totals, np.empty((0, 0, 0)))
 
 
-@_compiled
+@compiled
 def share_trees(
     cells: NDArray, roots: NDArray, outputs: NDArray, nodes: NDArray, goes_right: NDArray, shares: NDArray
 ) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,8 @@ from tabsense.model.parts import Model
 from tabsense.model.scoring.forest import Forest, flatten
 from tabsense.model.scoring.intervals import in_units, interval_ends
 from tabsense.model.scoring.lookup import Lookup, collapse
-from tabsense.rules.evaluate import holds, truth_matrix
-from tabsense.rules.syntax import Condition
+from tabsense.rules.evaluate import WordRules, holds, truth_matrix
+from tabsense.rules.syntax import Condition, reads_words
 from tabsense.table.columns import Table
 from tabsense.table.encode import column_names, encode
 from tabsense.threads import count_threads
@@ -22,6 +23,7 @@ _BLOCK_CELLS = 1 << 18
 _LARGEST_EXPONENT = 600  # exp overflows a little above 700
 # Up to this many rows times rules, evaluating the rules one by one beats loading the compiled loop.
 _FEW_TESTS = 5_000_000
+_WORD_TESTS = 100  # what the words of a row count for
 
 
 def most_probable(probabilities: NDArray) -> NDArray:
@@ -90,13 +92,26 @@ class Scorer:
         return np.array(rows, dtype=float).reshape(len(rows), table.n_rows)
 
     def _score(self, table: Table, width: int, finish: Callable[[NDArray, NDArray], None]) -> NDArray:
-        conditions, rule_points, base = self._rules
+        conditions, rule_points, base = self._rules_on_values
+        on_words = self._rules_on_words
+
+        def first_points(block: Table) -> NDArray:
+            """The base and the words' points, as outputs by rows."""
+            points = base.repeat(block.n_rows, axis=1)
+            if on_words:
+                points += (on_words[0].truth(block) @ on_words[1]).T
+            return points
+
         result = np.empty((table.n_rows, width), order="F")  # written, and later read, a column at a time
         is_first, self._has_scored = not self._has_scored, True
         if not table.n_rows:
             return result
-        if is_first and not self.model.trees and table.n_rows * len(conditions) <= _FEW_TESTS:
-            points = base.repeat(table.n_rows, axis=1)
+        if (
+            is_first
+            and not self.model.trees
+            and table.n_rows * (len(conditions) + _WORD_TESTS * bool(on_words)) <= _FEW_TESTS
+        ):
+            points = first_points(table)
             for truth, gain in zip(truth_matrix(conditions, table).T, rule_points, strict=True):
                 points += gain[:, None] * truth
             finish(points, result)
@@ -111,7 +126,7 @@ class Scorer:
         def score_block(start: int) -> None:
             block = table if table.n_rows <= size else table.take(slice(start, start + size))
             cells = self.cells(block, *(holds(rule, block) for rule in other_rules))
-            points = base.repeat(block.n_rows, axis=1)
+            points = first_points(block)
             add_lookups(cells, *lookup, points)
             if forest:
                 leaves = np.zeros((self.model.n_outputs, block.n_rows))
@@ -145,6 +160,21 @@ class Scorer:
         return conditions, leads.reshape(len(conditions), base.size), base.reshape(-1, 1)
 
     @cached_property
-    def _lookup(self) -> tuple[Lookup, list[Condition]]:
+    def _reads_words(self) -> NDArray:
+        return np.array(list(map(reads_words, self._rules[0])), bool)
+
+    @cached_property
+    def _rules_on_values(self) -> tuple[list[Condition], NDArray, NDArray]:
+        conditions, points, base = self._rules
+        return list(compress(conditions, ~self._reads_words)), points[~self._reads_words], base
+
+    @cached_property
+    def _rules_on_words(self) -> tuple[WordRules, NDArray] | None:
         conditions, points, _ = self._rules
+        on_words = list(compress(conditions, self._reads_words))
+        return (WordRules(on_words), points[self._reads_words]) if on_words else None
+
+    @cached_property
+    def _lookup(self) -> tuple[Lookup, list[Condition]]:
+        conditions, points, _ = self._rules_on_values
         return collapse(conditions, points, self.columns)

@@ -4,10 +4,11 @@ Numbers and dates must already be doubles, and levels their codes, with NULL for
 then unknown, which ``CASE WHEN`` takes as false, as ``evaluate.holds`` does.
 """
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from tabsense.errors import SettingError
+from tabsense.model.sql.engines import Engine
 from tabsense.rules.precision import exact_tests
 from tabsense.rules.syntax import (
     Abs,
@@ -15,6 +16,7 @@ from tabsense.rules.syntax import (
     Arithmetic,
     Compare,
     Condition,
+    Contains,
     Expression,
     InSet,
     Missing,
@@ -23,6 +25,7 @@ from tabsense.rules.syntax import (
     Ref,
 )
 from tabsense.table.columns import Column
+from tabsense.table.text.words import search_text
 
 _COMPARATORS = {"==": "=", "!=": "<>"}
 _LONGEST_REMAINDER = 100_000  # each `%` repeats its operands, so nesting them doubles the text
@@ -39,7 +42,8 @@ def among_codes(value: str, codes: Collection[int], negated: bool = False) -> st
 class RuleWriter:
     columns: Mapping[str, Column]
     aliases: Mapping[str, str]  # what the query calls each column's values
-    double: Callable[[float], str]  # spells a constant
+    words: Mapping[str, str]  # and what it calls each text column's words
+    engine: Engine
 
     def condition(self, condition: Condition) -> str:
         match condition:
@@ -51,6 +55,10 @@ class RuleWriter:
                 return self._comparison(left, comparator, right)
             case InSet(name, levels, negated):
                 return among_codes(self.aliases[name], self.columns[name].codes_of(levels), negated)
+            case Contains(name, phrase, negated):
+                wanted = self.engine.text(search_text(phrase))
+                place = self.engine.translate("STRPOS({}, {})", self.words[name], wanted)
+                return f"{place} = 0 AND {self.aliases[name]} IS NOT NULL" if negated else f"{place} > 0"
             case Missing(name, negated):
                 return f"{self.aliases[name]} {'IS NOT NULL' if negated else 'IS NULL'}"
             case And(parts):
@@ -66,7 +74,7 @@ class RuleWriter:
             case Ref(name):
                 return self.aliases[name]
             case Number(value):
-                return self.double(value)
+                return self.engine.double(value)
             case Abs(operand):
                 return f"ABS({self._value(operand)})"
             case Arithmetic(left, operator, right):

@@ -6,31 +6,35 @@ from collections.abc import Iterable
 
 from tabsense.errors import TabSenseWarning
 from tabsense.model.parts import Model
+from tabsense.model.sql.conditions import RuleWriter
 from tabsense.model.sql.engines import Engine
 from tabsense.model.sql.query import Step
 from tabsense.model.sql.reading.cell import Cell
 from tabsense.model.sql.reading.dates import read_date
 from tabsense.model.sql.reading.levels import read_level
 from tabsense.model.sql.reading.numbers import read_number
-from tabsense.rules.syntax import InSet, Missing, Ref, walk
+from tabsense.model.sql.reading.words import read_words
+from tabsense.rules.syntax import Contains, InSet, Missing, Ref, walk
 from tabsense.table.columns import Column
 
 
-def input_steps(model: Model, engine: Engine, mark: str) -> tuple[list[Step], dict[str, str]]:
-    """The steps, and what the last one calls each column's values."""
-    codes = _columns_read(model)
-    cells = [
-        Cell(column, engine, mark, position)
-        for position, column in enumerate(column for column in model.columns if column.name in codes)
-    ]
+def input_steps(model: Model, engine: Engine, mark: str) -> tuple[list[Step], RuleWriter]:
+    """The steps, and a writer that knows what the last one calls each column's values and words."""
+    codes, phrases = _columns_read(model)
+    by_name = {column.name: (column, engine, mark, position) for position, column in enumerate(model.columns)}
+    cells = [Cell(*by_name[name]) for name in by_name if name in codes]
+    texts = [Cell(*by_name[name]) for name in by_name if name in phrases]
     aliases = {cell.column.name: _read(cell, codes[cell.column.name]) for cell in cells}
+    words = {cell.column.name: read_words(cell, phrases[cell.column.name]) for cell in texts}
+    cells += texts
     steps: list[dict[str, str]] = [{} for _ in range(max((len(cell.steps) for cell in cells), default=0))]
-    for cell, alias in zip(cells, aliases.values(), strict=True):
+    for cell, alias in zip(cells, [*aliases.values(), *words.values()], strict=True):
         for position, step in enumerate(steps):
             step |= cell.steps[position] if position < len(cell.steps) else {alias: alias}
     if engine.guesses_types:
         _warn_of_guesses(cell.column for cell in cells)
-    return [Step(f"_read{position}", step) for position, step in enumerate(steps, 1)], aliases
+    writer = RuleWriter({c.name: c for c in model.columns if c.name in aliases}, aliases, words, engine)
+    return [Step(f"_read{position}", step) for position, step in enumerate(steps, 1)], writer
 
 
 def _read(cell: Cell, codes: list[int]) -> str:
@@ -39,18 +43,21 @@ def _read(cell: Cell, codes: list[int]) -> str:
     return read_date(cell) if cell.column.kind == "date" else read_number(cell)
 
 
-def _columns_read(model: Model) -> dict[str, list[int]]:
-    """The columns that a rule or a tree reads, each with the codes of the levels that they name."""
+def _columns_read(model: Model) -> tuple[dict[str, list[int]], dict[str, set[str]]]:
+    """The codes of the levels that are named in each column read, and the phrases in each text."""
     columns = model.columns_by_name
     codes: dict[str, set[int]] = defaultdict(set)
+    phrases: dict[str, set[str]] = defaultdict(set)
     for node in (node for card in model.scorecards for term in card.terms for node in walk(term.condition)):
-        if isinstance(node, Ref | InSet | Missing):
+        if isinstance(node, Contains):
+            phrases[node.column].add(node.phrase)
+        if isinstance(node, Ref | InSet | Missing) or (isinstance(node, Contains) and node.negated):
             codes[node.column].update(columns[node.column].codes_of(getattr(node, "levels", ())))
     for tree in model.trees:
         for index, position in enumerate(tree.column):
             if position >= 0:
                 codes[model.columns[position].name].update(tree.left_levels.get(index, ()))
-    return {name: sorted(some) for name, some in codes.items()}
+    return {name: sorted(some) for name, some in codes.items()}, phrases
 
 
 def _warn_of_guesses(columns: Iterable[Column]) -> None:

@@ -18,7 +18,7 @@ from tabsense.model.sql.engines import Engine
 from tabsense.model.sql.inputs import input_steps
 from tabsense.model.sql.query import Step
 from tabsense.model.sql.search import MOST_CASES, number_at
-from tabsense.rules.syntax import Condition, columns_of
+from tabsense.rules.syntax import Condition, columns_of, reads_words
 
 _LONGEST_CHAIN = 32  # engines nest a + b + c, and DuckDB and SQLite stop at a depth of 1,000
 _DIGITS = 15  # drops the noise of adding up a column's rules
@@ -28,8 +28,8 @@ Cases = list[tuple[str, float]]
 
 def points_steps(model: Model, engine: Engine, mark: str) -> tuple[list[Step], list[list[str]]]:
     """The steps from cells to points, and the points' names by scorecard and output."""
-    steps, aliases = input_steps(model, engine, mark)
-    writer = PointsWriter(model, aliases, engine)
+    steps, rules = input_steps(model, engine, mark)
+    writer = PointsWriter(model, rules)
     by_card = [
         {f"{mark}points{member}_{output}": terms for output, terms in enumerate(writer.terms(card))}
         for member, card in enumerate(model.scorecards)
@@ -53,10 +53,9 @@ def total(terms: Sequence[str], divider: str = " + ") -> str:
 
 
 class PointsWriter:
-    def __init__(self, model: Model, aliases: Mapping[str, str], engine: Engine) -> None:
-        self._model, self._aliases, self._engine = model, aliases, engine
-        self._columns = {column.name: column for column in model.columns if column.name in aliases}
-        self._rules = RuleWriter(self._columns, aliases, engine.double)
+    def __init__(self, model: Model, rules: RuleWriter) -> None:
+        self._model, self._rules = model, rules
+        self._columns, self._aliases, self._engine = rules.columns, rules.aliases, rules.engine
 
     def terms(self, card: Scorecard) -> list[list[str]]:
         """For each output, the expressions that add up to its points."""
@@ -76,7 +75,8 @@ class PointsWriter:
 
     def _choices(self, by_rule: Mapping[Condition, np.ndarray]) -> Iterator[tuple[int, str]]:
         """For each output: one choice for all of a column's plain rules, and one for each other rule."""
-        alone = [rule for rule in by_rule if len(columns_of(rule)) == 1]
+        is_alone = {rule: len(columns_of(rule)) == 1 and not reads_words(rule) for rule in by_rule}
+        alone = [rule for rule in by_rule if is_alone[rule]]
         points = np.array([by_rule[rule] for rule in alone]).reshape(-1, self._model.n_outputs)
         lookup, others = collapse(alone, points, self._columns)
         # The look-up pads its outputs and cuts for the compiled loops.
@@ -92,7 +92,7 @@ class PointsWriter:
                     yield output, self._by_level(value, gains)
                 else:
                     yield output, self._by_range(value, cuts[position], gains)
-        for rule in [*others, *(rule for rule in by_rule if len(columns_of(rule)) != 1)]:
+        for rule in [*others, *(rule for rule in by_rule if not is_alone[rule])]:
             test = self._rules.condition(rule)
             yield from ((at, self._case([(test, gain)], 0)) for at, gain in enumerate(by_rule[rule]) if gain)
 

@@ -34,11 +34,11 @@ def _tests(columns: Sequence[Column]) -> list[str]:
             tests.append(f"{_name(column)} {_ORDER} {_DATE}")
         elif column.kind == "boolean":
             tests.append(f"{_name(column)} is (?:true|false)")
-        elif column.kind == "category" and column.levels:
+        elif column.has_levels and column.levels:
             level = _either([re.escape(quote(level)) for level in column.levels])
             n_more = (len(column.levels) - 1) // 2  # left to itself, a small model lists every level
             tests.append(rf"{_name(column)} is in \[{level}(?:, {level}){{0,{n_more}}}\]")
-        elif column.kind == "category":
+        elif column.has_levels:
             tests.append(f"{_name(column)} is missing")
     return tests
 

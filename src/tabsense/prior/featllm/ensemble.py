@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from tabsense.errors import TabSenseWarning
+from tabsense.errors import TableError, TabSenseWarning
 from tabsense.llm.writer import Request, Writer
 from tabsense.prior.collect import collect_rules
 from tabsense.prior.featllm.bagging import deal_columns, draw_rows
@@ -52,7 +52,13 @@ def ask_ensemble(
         prior = collect_rules(writer, [], table, question.classes)
         return replace(prior, rule_sets=prior.rule_sets[: recipe.n_members])
 
-    bags = deal_columns(list(table.columns), recipe.n_members, recipe.max_columns, random)
+    # The paper's prompts have no rule for words, so text is offered only where it has levels.
+    names = [name for name, column in table.columns.items() if column.kind != "text" or column.levels]
+    if not names:
+        raise TableError(
+            "FeatLLM does not learn from free text, and no other column is left. Use the default method."
+        )
+    bags = deal_columns(names, recipe.n_members, recipe.max_columns, random)
     requests = []
     for member, bag in enumerate(bags):
         shown = draw_rows(labels, len(question.classes), recipe.max_examples, random)
@@ -61,7 +67,7 @@ def ask_ensemble(
         offered = {name: _with_shown_levels(table, examples, name) for name in bag}
         requests.append(_request(examples, answers, offered, question, recipe, member))
 
-    notes = _report_unoffered([name for name in table.columns if not any(name in bag for bag in bags)])
+    notes = _report_unoffered([name for name in names if not any(name in bag for bag in bags)])
     prior = collect_rules(writer, requests, table, question.classes)
     consultation = msgspec.structs.replace(
         prior.consultation, sent_rows=True, notes=(*prior.consultation.notes, *notes)
@@ -96,7 +102,7 @@ def _with_shown_levels(table: Table, examples: Table, name: str) -> Column:
     A rare level that no example has is never sent.
     """
     column = table.columns[name]
-    if column.kind != "category":
+    if column.kind not in ("category", "text"):
         return column
     codes = table.values[name]
     common = np.flatnonzero(np.bincount(codes[codes >= 0]) >= MIN_ROWS)
@@ -107,7 +113,7 @@ def _with_shown_levels(table: Table, examples: Table, name: str) -> Column:
 
 
 def _kind(shown: Column, whole: Column) -> str:
-    if shown.kind != "category" or not shown.levels:
+    if shown.kind not in ("category", "text") or not shown.levels:
         return kind_text(shown)
     others = " and others" if shown.levels != whole.levels else ""
     return f"category: {', '.join(map(quote, shown.levels))}{others}"

@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 
 from tabsense.model.parts import Label
 from tabsense.model.scoring.scorer import Scorer
+from tabsense.model.text_columns import TextColumn, text_columns
 from tabsense.report.model.evidence import FEWEST_ROWS, Evidence
 from tabsense.report.model.rules import average_terms, shown_points
 from tabsense.report.model.words import value_words
 from tabsense.rules.bands import bands_of
-from tabsense.rules.evaluate import holds
+from tabsense.rules.evaluate import holds, truth_matrix
 from tabsense.rules.syntax import columns_of
 from tabsense.table.columns import Table
 
@@ -41,7 +42,7 @@ def effects_of(evidence: Evidence) -> list[Effect]:
     n_rows = min(_SAMPLE_ROWS, max(200, _SAMPLE_CELLS // (len(model.columns) * model.n_outputs + 1)))
     sample = table.take(np.random.default_rng(0).permutation(table.n_rows)[:n_rows])
     whole, from_prior = (shown_points(some - some.mean(axis=0)) for some in _credits(evidence.scorer, sample))
-    effects = []
+    effects, texts = [], {text.name: text for text in text_columns(model)}
     for position, column in enumerate(model.columns):
         points, prior = whole[:, position], from_prior[:, position]
         sizes = np.abs(points).mean(axis=0)
@@ -52,6 +53,8 @@ def effects_of(evidence: Evidence) -> list[Effect]:
             (words, points[rows][:, outputs].mean(axis=0))
             for words, rows in named_bands(table, column.name, _N_BANDS, sample)
         ]
+        if column.name in texts and texts[column.name].strongest:
+            bands = _word_bands(texts[column.name], outputs)
         prior_share = np.abs(prior).sum() / (np.abs(prior).sum() + np.abs(points - prior).sum())
         names = [model.shown_outputs[output] for output in outputs]
         effects.append(Effect(column.name, sizes.mean(), prior_share, names, bands))
@@ -74,14 +77,25 @@ def named_bands(table: Table, name: str, n_bands: int, sample: Table) -> Iterato
         yield "anything else", rest
 
 
+def _word_bands(text: TextColumn, outputs: NDArray) -> list[tuple[str, NDArray]]:
+    """The strongest words for each of these outputs, with what each adds to a row that holds it."""
+    groups = list(text.strongest.values())
+    points = {
+        word.phrase: shown_points(np.array(word.term.points))[outputs] for some in groups for word in some
+    }
+    largest = sorted(points, key=lambda phrase: -np.abs(points[phrase]).max())[:_N_BANDS]
+    return [(f"has “{phrase}”", points[phrase]) for phrase in points if phrase in largest]
+
+
 def _credits(scorer: Scorer, table: Table) -> tuple[NDArray, NDArray]:
     """Rows by columns by outputs: all the points, and the prior's part. A rule's columns share it equally."""
     model = scorer.model
     position = {name: index for index, name in enumerate(scorer.columns)}
     whole, from_prior = np.zeros((2, table.n_rows, len(position), model.n_outputs))
-    for term in average_terms(model):
+    terms = average_terms(model)
+    for term, truth in zip(terms, truth_matrix([term.condition for term in terms], table).T, strict=True):
         names = columns_of(term.condition)
-        places = np.ix_(holds(term.condition, table), np.array([position[name] for name in names], int))
+        places = np.ix_(truth, np.array([position[name] for name in names], int))
         whole[places] += np.divide(term.points, len(names) or 1)
         from_prior[places] += np.divide(term.prior_points or 0, len(names) or 1)
     if model.trees:

@@ -10,6 +10,7 @@ from tabsense.model.classes import positive_class
 from tabsense.model.outlook import Bin
 from tabsense.model.parts import Label, Model
 from tabsense.model.scoring.explain import points_text
+from tabsense.model.text_columns import text_columns, without_words
 from tabsense.report.charts import chart
 from tabsense.report.model import checks, verdict
 from tabsense.report.model.charts import draw_calibration, draw_scores, draw_thresholds
@@ -19,6 +20,8 @@ from tabsense.report.model.rules import claims_of, rules_of
 from tabsense.report.model.words import amount_text, points_beside, share_text
 from tabsense.report.render import render
 from tabsense.words import counted
+
+_N_WORDS = 10  # for each class
 
 
 def model_page(evidence: Evidence) -> str:
@@ -47,10 +50,12 @@ def model_card(model: Model) -> str:
 
 
 def _shared(model: Model) -> dict[str, Any]:
+    texts = text_columns(model, _N_WORDS)
     return {
         "model": model,
         "record": model.record,
-        "rules": rules_of(model),
+        "rules": rules_of(without_words(model, texts)),
+        "texts": texts,
         "summary": summary,
         "counted": counted,
         "points": points_text,

@@ -10,7 +10,7 @@ from tabsense.model.parts import Label, Model, Term
 from tabsense.model.scoring.explain import influence_of, origin_of
 from tabsense.report.model.evidence import FEWEST_ROWS, Evidence
 from tabsense.report.model.words import rule_words
-from tabsense.rules.evaluate import holds
+from tabsense.rules.evaluate import truth_matrix
 
 _MOST_LABELS = 20_000
 
@@ -87,12 +87,12 @@ def claims_of(evidence: Evidence) -> list[Claim]:
     step = max(1, len(evidence.labelled) // _MOST_LABELS)
     table, labels = evidence.table.take(evidence.labelled[::step]), evidence.labels[::step]
     claims = []
-    for term in (term for term in average_terms(model) if term.prior_strengths):
+    terms = [term for term in average_terms(model) if term.prior_strengths]
+    for term, truth in zip(terms, truth_matrix([term.condition for term in terms], table).T, strict=True):
         said = shown_points(np.array(term.prior_strengths))
         output = int(np.abs(said).argmax())
         about = model.shown_outputs[output]
         outcomes = labels if model.response else labels == model.classes.index(about)
-        truth = holds(term.condition, table)
         inside, outside = outcomes[truth], outcomes[~truth]
         if min(len(inside), len(outside)) < FEWEST_ROWS or not outcomes.std():
             continue

@@ -41,7 +41,7 @@ def read_level(cell: Cell, codes: Collection[int]) -> str:
         key = cell.let("whole", f"CASE WHEN {is_padded} THEN {cell.before(key, '.')} ELSE {key} END")
 
     refusal = ""
-    if column.kind == "category" and ((printed := typed_spellings(column)) or has_guessed_dates(column)):
+    if column.kind != "boolean" and ((printed := typed_spellings(column)) or has_guessed_dates(column)):
         key, by_printed_key, refusal = _typed_keys(cell, key, printed, set(codes))
         by_key |= by_printed_key
     found = _look_up(cell, key, by_key)

@@ -1,0 +1,74 @@
+"""Rules that are derived from a column, such as its words. There are thousands, and few hold for a row."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.optimize import minimize
+
+from tabsense.learn.splits import Fold
+from tabsense.learn.targets import Targets, Unseen
+from tabsense.rules.syntax import Condition
+
+_SCALES = np.array([0.5, 1.0, 2.0, 4.0])  # how far the own effects move a typical row's points
+_SEARCH = {"maxiter": 40, "maxcor": 5, "ftol": 1e-4}
+
+
+@dataclass(frozen=True)
+class DerivedRules:
+    """The head sees only a few fixed mixtures of the rules, and gives those a scale of their own.
+
+    Standard normal weights on the mixtures move a typical row's points by one, and so does the guess.
+    """
+
+    conditions: tuple[Condition, ...]
+    coverage: NDArray  # share of rows for which each rule holds
+    mixtures: NDArray  # rules by features
+    guess: NDArray | None = (
+        None  # rules by outputs: points that needed no label, and get a trust of their own
+    )
+
+
+class OwnEffects:
+    """With many labels, each derived rule can have points of its own, beyond those of the mixtures."""
+
+    def __init__(self, truth: sparse.csr_array, coverage: NDArray, targets: Targets) -> None:
+        self._truth, self._coverage, self._targets = truth, coverage, targets
+        # A rare rule may have a larger effect, by its inverse document frequency.
+        spreads = 1 - np.log(coverage.clip(1e-6))
+        self._spreads = (spreads / np.sqrt(spreads**2 @ coverage))[:, None]
+
+    def points(self, effects: NDArray, rows: NDArray) -> NDArray:
+        return self._truth[rows] @ effects - self._coverage @ effects
+
+    def fit(self, offset: NDArray, scale: float, rows: NDArray) -> NDArray:
+        """Rules by outputs: the ridge estimate from ``rows``, on top of the points in ``offset``."""
+        truth, targets, spreads = self._truth[rows], self._targets.take(rows), scale * self._spreads
+        offset, shape = offset[rows], (len(spreads), targets.n_outputs)
+
+        def loss(weights: NDArray) -> tuple[float, NDArray]:
+            effects = spreads * weights.reshape(shape)
+            points = offset + truth @ effects - self._coverage @ effects
+            slopes = targets.slopes(targets.expected(points))
+            gradient = spreads * (truth.T @ slopes - np.outer(self._coverage, slopes.sum(axis=0)))
+            return targets.row_losses(points).sum() + weights @ weights / 2, gradient.ravel() + weights
+
+        found = minimize(loss, np.zeros(shape).ravel(), jac=True, method="L-BFGS-B", options=_SEARCH)
+        return spreads * found.x.reshape(shape)
+
+    def held_out(self, offset: NDArray, scale: float, folds: Sequence[Fold]) -> NDArray:
+        """The points of the folds' test rows, in order."""
+        return np.vstack([self.points(self.fit(offset, scale, train), test) for train, test in folds])
+
+    def choose_scale(self, offset: Unseen, fold: Fold) -> float | None:
+        """The scale with the least loss on the fold's test rows; None if no effects do as well."""
+        losses, start = self._targets.take(fold.test).row_losses, offset.held_out[fold.test]
+        best, least = None, losses(start).sum()
+        for scale in _SCALES * np.sqrt(self._targets.noise):
+            loss = losses(start + self.held_out(offset.left_out, scale, [fold])).sum()
+            if loss >= least:
+                break
+            best, least = float(scale), loss
+        return best

@@ -69,7 +69,7 @@ def test_fitted_models_score_both_widths_alike(fitted_on):
     X = pd.DataFrame(random.integers(0, 10, (300, 2)) * 2 / 10, columns=["a", "b"])
     y = (X.a > 0.3) ^ (X.b > 1.1)
     new = pd.DataFrame(random.integers(0, 20, (300, 2)) / 10, columns=["a", "b"])  # also on the trees' cuts
-    classifier = TabSenseClassifier(llm="none", max_leaves=300).fit(X.astype(fitted_on), y)
+    classifier = TabSenseClassifier(llm="none", max_leaves=3000).fit(X.astype(fitted_on), y)
     regressor = TabSenseRegressor(llm="none", trees=False).fit(X.astype(fitted_on), X.a + y)
     assert classifier.model_.trees
     for score in (classifier.predict_proba, regressor.predict):

@@ -44,7 +44,9 @@ def test_words_in_any_script(text, words):
 @given(st.lists(st.text() | st.text("aAbé 退-İ😡"), max_size=6), st.integers(0, 2))
 def test_the_compiled_search_splits_as_python_does(cells, start):
     words = [word for cell in cells for word in split_words(cell)]
-    phrases = [*words, *(f"{word[0]}*" for word in words), " ".join(words[:2]) or "a"]
+    runs = [" ".join(words[at : at + size]) for at in range(len(words)) for size in (1, 2, 3)]
+    wanted = ["a", *runs, *(f"{run}*" for run in runs), *(f"{run[:-1] or run}*" for run in runs)]
+    phrases = list({search_text(phrase): phrase for phrase in wanted}.values())
     found = PhraseFinder(phrases).find(pa.array(cells, pa.large_string())[start:]).toarray()
     spaced = [f" {' '.join(split_words(cell))} " for cell in cells[start:]]
     assert found.tolist() == [[search_text(phrase) in cell for phrase in phrases] for cell in spaced]
@@ -57,6 +59,7 @@ def test_the_compiled_search_splits_as_python_does(cells, start):
         ("memo contains Refund*", [0, 1]),
         ('memo contains "at the DOOR"', [3]),
         ('memo contains "re fund" or memo contains "été"', [2, 7]),
+        ('memo contains ["RE-FUND", "re fund", "left at t*"]', [2, 3]),
         ('memo contains any of ["退款", "😡"]', [4, 7]),
         ('memo does not contain "refund*"', [2, 3, 4, 7]),
         ('not memo contains "refund*"', [2, 3, 4, 7]),

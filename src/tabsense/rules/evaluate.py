@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from functools import reduce
+from functools import cached_property, reduce
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -26,6 +26,7 @@ from tabsense.rules.syntax import (
     walk,
 )
 from tabsense.table.columns import BLANK, UNSEEN, Column, Table
+from tabsense.table.text.words import search_text
 
 if TYPE_CHECKING:
     from scipy import sparse
@@ -114,46 +115,72 @@ class WordRules:
         from tabsense.rules.phrases import finder_of
 
         tests = [[node for node in walk(rule) if isinstance(node, Contains)] for rule in conditions]
-        wanted = sorted({(test.column, test.phrase) for some in tests for test in some})
-        self._places = {pair: place for place, pair in enumerate(wanted)}
+        # Spellings such as "e-mail" and "E mail" are one phrase.
+        keys = {test: (test.column, search_text(test.phrase)) for some in tests for test in some}
+        wanted = dict(sorted((key, test.phrase) for test, key in keys.items()))
+        places = {key: place for place, key in enumerate(wanted)}
+        self._places = {test: places[key] for test, key in keys.items()}
         self._finders = {
-            name: finder_of(tuple(phrase for column, phrase in wanted if column == name))
+            name: finder_of(tuple(phrase for (column, _), phrase in wanted.items() if column == name))
             for name in dict.fromkeys(column for column, _ in wanted)
         }
         self._others = {at: rule for at, rule in enumerate(conditions) if not _is_any_phrase(rule)}
-        pairs = [
-            (self._place(test), at)
-            for at, some in enumerate(tests)
-            if at not in self._others
-            for test in some
-        ]
-        places, rules = np.array(pairs, np.int32).reshape(-1, 2).T
+        self._is_single = np.array(
+            [len(some) == 1 and at not in self._others for at, some in enumerate(tests)]
+        )
+        plain = ((at, some) for at, some in enumerate(tests) if at not in self._others)
+        pairs = np.array([(self._places[test], at) for at, some in plain for test in some], np.intp).reshape(
+            -1, 2
+        )
         shape = (len(wanted), len(conditions))
-        self._by_phrase = sparse.csr_array((np.ones(len(pairs), np.float32), (places, rules)), shape)
+        self._by_phrase = sparse.csr_array((np.ones(len(pairs), np.float32), tuple(pairs.T)), shape)
 
     def truth(self, table: Table) -> "sparse.csr_array":
         """Rows by rules, with a one where a rule holds."""
+        return self._truth(table, self._found(table), self._by_phrase)
+
+    def sums(self, table: Table, points: NDArray) -> NDArray:
+        """``truth(table) @ points``, though most rules are one phrase and need no truth of their own."""
+        found = self._found(table)
+        sums = found @ (self._by_phrase @ (points * self._is_single[:, None]))
+        return (
+            sums
+            if self._is_single.all()
+            else sums + self._truth(table, found, self._joint_by_phrase) @ points
+        )
+
+    @cached_property
+    def _joint_by_phrase(self) -> "sparse.csr_array":
+        by_phrase = (self._by_phrase * ~self._is_single).tocsr()
+        by_phrase.eliminate_zeros()
+        return by_phrase
+
+    def _found(self, table: Table) -> "sparse.csr_array":
+        """Rows by phrases."""
         from scipy import sparse
 
         by_column = [finder.find(table.texts[name]) for name, finder in self._finders.items()]
-        found = sparse.hstack(by_column, format="csr") if len(by_column) > 1 else by_column[0]
-        truth = found @ self._by_phrase
+        return sparse.hstack(by_column, format="csr") if len(by_column) > 1 else by_column[0]
+
+    def _truth(
+        self, table: Table, found: "sparse.csr_array", by_phrase: "sparse.csr_array"
+    ) -> "sparse.csr_array":
+        from scipy import sparse
+
+        truth = found @ by_phrase
         truth.data[:] = 1
         if not self._others:
             return truth
-        by_phrase = found.tocsc()
+        found = found.tocsc()
 
         def rows_with(test: Contains) -> NDArray:
-            place = self._place(test)
-            return by_phrase.indices[by_phrase.indptr[place] : by_phrase.indptr[place + 1]]
+            place = self._places[test]
+            return found.indices[found.indptr[place] : found.indptr[place + 1]]
 
         rows = [np.flatnonzero(holds(rule, table, rows_with)) for rule in self._others.values()]
         rules = np.repeat(list(self._others), list(map(len, rows)))
         ones = np.ones(len(rules), np.float32)
         return truth + sparse.csr_array((ones, (np.concatenate(rows), rules)), truth.shape)
-
-    def _place(self, test: Contains) -> int:
-        return self._places[test.column, test.phrase]
 
 
 def _is_any_phrase(condition: Condition) -> bool:

@@ -99,7 +99,7 @@ class Scorer:
             """The base and the words' points, as outputs by rows."""
             points = base.repeat(block.n_rows, axis=1)
             if on_words:
-                points += (on_words[0].truth(block) @ on_words[1]).T
+                points += on_words[0].sums(block, on_words[1]).T
             return points
 
         result = np.empty((table.n_rows, width), order="F")  # written, and later read, a column at a time

@@ -6,6 +6,8 @@ from click.testing import CliRunner
 from tabsense import TabSenseClassifier, TabSenseRegressor, load
 from tabsense.cli import main
 from tabsense.errors import LabelError, SettingError, TabSenseWarning
+from tabsense.learn.shares.lottery import Lottery
+from tabsense.learn.suggest import RowQueue
 from tabsense.table.read import read_table
 
 
@@ -53,6 +55,28 @@ def test_a_saved_model_suggests_the_same_rows_without_its_replies(tmp_path):
     replies.unlink()
     assert load(tmp_path / "model.json").suggest(X).tolist() == model.suggest(X).tolist()
     assert model.suggest(X).tolist() != TabSenseClassifier().suggest(X).tolist()
+
+
+def test_a_prepared_table_gives_the_same_rows_and_skipped_ones_stay_out():
+    X, amounts = customers()
+    y, model = only(amounts > 0, range(10)), TabSenseClassifier()
+    table = model.prepare(X, y)
+    chosen = model.fit(table, y).suggest(table, y, 8).tolist()
+    assert chosen == model.suggest(X, y, 8).tolist()
+    assert not {*chosen} & {*model.suggest(table, y, 8, skip=chosen)}
+    with pytest.raises(SettingError, match="positions of rows"):
+        model.suggest(table, y, skip=[300])
+    with pytest.raises(SettingError, match="not fitted on this prepared table"):
+        model.suggest(model.prepare(X.assign(plan=X.a > 0), y), y)
+
+
+def test_a_queue_draws_every_sixth_label_at_random_whatever_is_skipped():
+    lottery = Lottery(firsts=np.arange(30), places=np.arange(30))
+    queue, is_labelled, given = RowQueue(lottery, range(20, 30)), np.zeros(30, bool), []
+    while (row := queue.next_row(is_labelled, skipped=[0, 22])) is not None:
+        is_labelled[row] = True
+        given.append(row)
+    assert given[:13] == [20, 1, 21, 23, 24, 25, 26, 2, 27, 28, 29, 3, 4] and len(given) == 28
 
 
 def test_mistakes_are_named():

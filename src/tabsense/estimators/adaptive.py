@@ -21,6 +21,7 @@ from tabsense.learn.build import build_model
 from tabsense.learn.inputs import ColumnChoices, Inputs
 from tabsense.learn.options import FitOptions
 from tabsense.learn.prepare import PreparedTable, prepare_table
+from tabsense.learn.progress import Progress, judge_progress
 from tabsense.learn.shares.estimate import Calibrated
 from tabsense.learn.training_set import TrainingSet, make_training_set
 from tabsense.learn.validation.cross_validation import HeldOut, cross_validate
@@ -188,6 +189,28 @@ class AdaptiveEstimator(ModelEstimator, ABC):
         """The predictions behind ``validation_``. A loaded model has none."""
         check_is_fitted(self)
         return self._held_out()
+
+    def progress(self) -> Progress:
+        """Judge whether more labels would help, and which of those given look like slips.
+
+        It takes several refits, and needs the fit's table, which a loaded model lacks.
+
+        Returns
+        -------
+        Progress
+            ``curve`` is the learning curve, ``advice`` says what it means, and ``doubted`` lists labels.
+
+        Examples
+        --------
+        >>> from tabsense import TabSenseClassifier
+        >>> X, y = [[2], [40]] * 20, ["yes", "no"] * 19 + ["yes", "yes"]
+        >>> TabSenseClassifier().fit(X, y).progress().doubted["row"].tolist()
+        [39]
+        """
+        held_out = self.held_out_
+        if self._last_fit is None:
+            raise SettingError("A loaded model does not hold its labels. Fit it again to judge its progress.")
+        return judge_progress(self._last_fit.training, self._last_fit.options, held_out)
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle must not carry the training table."""

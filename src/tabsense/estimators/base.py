@@ -4,7 +4,7 @@ Whatever only a fit, a report or an export needs is imported in the method that 
 model and scoring with it stay light.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -14,7 +14,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, estimator_html_repr
 from sklearn.utils.validation import check_is_fitted
 
-from tabsense.errors import LabelError
+from tabsense.errors import LabelError, SettingError
 from tabsense.estimators.settings import NEVER_SAVED
 from tabsense.files import PathLike, write_file
 from tabsense.learn.inputs import ColumnChoices, Inputs, read_inputs
@@ -23,7 +23,7 @@ from tabsense.model.scoring.explain import explanation_frame, rules_frame
 from tabsense.model.scoring.scorer import Scorer, most_probable
 from tabsense.model.store import save_model
 from tabsense.table.columns import Table
-from tabsense.table.target.read import UNLABELLED, read_labels
+from tabsense.table.target.read import UNLABELLED, Target, read_labels
 from tabsense.table.target.rows import Rows, read_weights
 
 if TYPE_CHECKING:
@@ -135,7 +135,7 @@ class ModelEstimator(TableEstimator):
         check_is_fitted(self)
         return to_sql(self.model_, table, dialect, prefix)
 
-    def suggest(self, X: Any, y: Any = None, n: int = 10) -> NDArray:
+    def suggest(self, X: Any, y: Any = None, n: int = 10, *, skip: Sequence[int] = ()) -> NDArray:
         """Choose the unlabelled rows that are most worth labelling.
 
         Some rows are drawn at random, so that a later fit can estimate the classes' shares. It needs no fit
@@ -143,12 +143,14 @@ class ModelEstimator(TableEstimator):
 
         Parameters
         ----------
-        X : table
-            Every row, labelled or not.
+        X : table or PreparedTable
+            Every row, labelled or not. The result of ``prepare`` is quicker.
         y : array-like, optional
             The labels so far, as in ``fit``.
         n : int
             How many rows to choose, up to 1,000.
+        skip : list of int, optional
+            The positions of rows not to suggest, such as those that nobody could label.
 
         Returns
         -------
@@ -162,16 +164,23 @@ class ModelEstimator(TableEstimator):
         >>> sorted(rows.tolist())
         [1, 2]
         """
-        from tabsense.learn.suggest import suggest_rows
+        from tabsense.learn.prepare import PreparedTable
+        from tabsense.learn.suggest import pool_for, suggest_rows
 
-        scorer = self._scorer_for(X, y)
-        table = scorer.encode(X) if scorer else self._read(X).table
-        is_labelled = np.zeros(table.n_rows, bool)
-        if y is not None:
-            is_labelled = read_labels(y, Rows.of(X, table.n_rows)).is_given
-        elif scorer and scorer.model.record.n_labelled and scorer.model.record.n_rows == table.n_rows:
+        scorer, is_prepared = self._scorer_for(X, y), isinstance(X, PreparedTable)
+        table = X.table if is_prepared else scorer.encode(X) if scorer else self._read(X).table
+        model, is_labelled = scorer.model if scorer else None, np.zeros(table.n_rows, bool)
+        if is_prepared and model and any(table.columns.get(one.name) != one for one in model.columns):
+            raise SettingError("The model was not fitted on this prepared table. Pass the table itself.")
+        if isinstance(y, Target):
+            is_labelled = y.is_labelled
+        elif y is not None:
+            is_labelled = read_labels(y, X.inputs.rows if is_prepared else Rows.of(X, table.n_rows)).is_given
+        elif model and model.record.n_labelled and model.record.n_rows == table.n_rows:
             raise LabelError("Pass y too, as in fit, so that no labelled row is suggested again.")
-        return suggest_rows(table, is_labelled, n, scorer, has_classes=isinstance(self, ClassifierMixin))
+        pool = X.pool if is_prepared else pool_for(table, int(is_labelled.sum()), model)
+        has_classes = isinstance(self, ClassifierMixin)
+        return suggest_rows(pool, is_labelled, n, scorer, skipped=skip, has_classes=has_classes)
 
     def report(
         self, X: Any, y: Any, path: PathLike | None = None, *, group: Any = None, sample_weight: Any = None

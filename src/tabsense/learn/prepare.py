@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from tabsense.learn.hashes import lowest_rows, row_hashes
 from tabsense.learn.inputs import Inputs
+from tabsense.learn.pool import Pool
 from tabsense.learn.scorecard.design import Design, build_design
 from tabsense.learn.structure.use import Structure
 from tabsense.learn.text.guess import word_rules
@@ -62,11 +63,16 @@ class PreparedTable:
     sample: NDArray  # some rows, at random
     design: Design
     lexicon: Lexicon | None  # the words of its text
+    whole: "PreparedTable | None" = None  # the same with its entity's key, if that has been taken out
     _without_keys: dict[str, "PreparedTable"] = field(default_factory=dict, init=False)
 
     @cached_property
     def structure(self) -> Structure:
         return Structure.of(self.inputs.keys, self.table, self.row_keys)
+
+    @cached_property
+    def pool(self) -> Pool:
+        return Pool(self.table, self.design)
 
     def without_key(self, name: str, n_labelled: int) -> "PreparedTable":
         """The same, but no rule is on that column.
@@ -86,7 +92,8 @@ class PreparedTable:
             )
             prior = replace(self.prior, rule_sets=tuple(filter(None, rule_sets)))
             inputs = self.inputs.without(name, ENTITY_KEY)
-            self._without_keys[name] = prepare_table(inputs, self.question, self.source, n_labelled, prior)
+            part = prepare_table(inputs, self.question, self.source, n_labelled, prior)
+            self._without_keys[name] = replace(part, whole=self)
         return self._without_keys[name]
 
     def __repr__(self) -> str:
@@ -95,7 +102,8 @@ class PreparedTable:
     def suited_to(self, question: Question, source: PriorSource, n_labelled: int) -> "PreparedTable":
         """Itself, unless the question has changed or the labels have outgrown its bands."""
         if (question, source) != (self.question, self.source):
-            return prepare_table(self.inputs, question, source, n_labelled)
+            lexicon = self.lexicon if source.uses_encoder == self.source.uses_encoder else None
+            return prepare_table(self.inputs, question, source, n_labelled, lexicon=lexicon)
         if resolution_for(self.inputs.table, n_labelled, question.is_regression) == self.resolution:
             return self
         # The embedded model's rules are the bands themselves; its answers are in the cache.

@@ -7,7 +7,8 @@ random, which anchors the estimates for the whole table.
 """
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from numbers import Integral
 
 import numpy as np
@@ -16,11 +17,12 @@ from scipy.linalg import cholesky, solve_triangular
 from scipy.stats import rankdata
 
 from tabsense.errors import LabelError, SettingError, TabSenseWarning
+from tabsense.learn.pool import Pool, shuffled_rows
 from tabsense.learn.prepare import candidate_bands, resolution_for
 from tabsense.learn.scorecard.design import build_design
 from tabsense.learn.scorecard.hyperprior import Hyperparameters, spreads
 from tabsense.learn.shares.estimate import shift_to
-from tabsense.learn.shares.lottery import lottery_rows
+from tabsense.learn.shares.lottery import Lottery
 from tabsense.learn.targets import softmax
 from tabsense.learn.text.guess import word_rules
 from tabsense.learn.text.lexicon import build_lexicon
@@ -38,31 +40,76 @@ _FLAT_CURVATURE = 0.5  # that of an even bet, and of an amount that is half nois
 _LOTTERY_PERIOD = 6
 
 
-def suggest_rows(
-    table: Table, is_labelled: NDArray, n_rows: int, scorer: Scorer | None = None, *, has_classes: bool = True
-) -> NDArray:
-    """Positions of unlabelled rows, in the order to label them. ``scorer`` is a model of these labels."""
-    n_unlabelled = int((~is_labelled).sum())
-    _check(n_unlabelled, n_rows)
-    n_rows = min(n_rows, n_unlabelled)
-    steps = np.flatnonzero((is_labelled.sum() + np.arange(n_rows)) % _LOTTERY_PERIOD == 1)
-    drawn = lottery_rows(table, is_labelled, len(steps))
-    order = np.random.default_rng(0).permutation(table.n_rows)
-    candidates = np.r_[drawn, order[~is_labelled[order] & ~np.isin(order, drawn)][: _N_CANDIDATES + n_rows]]
-    labelled = order[is_labelled[order]][:_MOST_LABELS]
-    model = scorer.model if scorer else None
+@dataclass(frozen=True)
+class RowQueue:
+    """Hands out suggested rows one at a time, while labels arrive and rows are skipped.
+
+    Every sixth label still falls on a row that was drawn at random, and so does any beyond the ``chosen``.
+    """
+
+    lottery: Lottery
+    chosen: Sequence[int]
+
+    def next_row(self, is_labelled: NDArray, skipped: Sequence[int] = ()) -> int | None:
+        """None once every row is labelled or skipped."""
+        is_closed = _closed(is_labelled, skipped)
+        drawn = self.lottery.draw(is_closed, 1).tolist()
+        chosen = [row for row in self.chosen if not is_closed[row]]
+        rows = drawn + chosen if _is_drawn(is_labelled.sum()) else chosen + drawn
+        return next(iter(rows or np.flatnonzero(~is_closed)[:1].tolist()), None)
+
+
+def _closed(is_labelled: NDArray, skipped: Sequence[int]) -> NDArray:
+    is_closed, rows = is_labelled.copy(), np.asarray(skipped)
+    if rows.size:
+        if rows.dtype.kind not in "iu" or rows.min() < 0 or rows.max() >= len(is_closed):
+            raise SettingError(f"`skip=` must list positions of rows, from 0 to {len(is_closed) - 1:,}.")
+        is_closed[rows] = True
+    return is_closed
+
+
+def _is_drawn(n_labelled: NDArray) -> NDArray:
+    """Whether the row that follows so many labels is drawn at random."""
+    return n_labelled % _LOTTERY_PERIOD == 1
+
+
+def pool_for(table: Table, n_labelled: int, model: Model | None) -> Pool:
+    """For a table that has not been prepared."""
+    rows = shuffled_rows(table)[:_N_CANDIDATES]
     design = build_design(
-        table.take(order[:_N_CANDIDATES]),
-        candidate_bands(table, resolution_for(table, len(labelled), is_regression=False)),
+        table.take(rows),
+        candidate_bands(table, resolution_for(table, n_labelled, is_regression=False)),
         _prior_of(model) if model else Prior(),
         model.n_outputs if model else 2,
     )
-    if lexicon := build_lexicon(table.take(order[:_N_CANDIDATES]), order[:_N_CANDIDATES], uses_encoder=False):
-        design = design.with_derived(word_rules(lexicon))
-    trust = float(design.prior_strengths.any())
-    sizes = spreads(design, Hyperparameters(trust, scale=1.0, bend=0.3, noise=1.0, derived_scale=1.8))
-    rows = table.take(np.r_[labelled, candidates])
-    features = np.column_stack([design.centred_truth(rows) @ design.mixtures, np.ones(rows.n_rows)]) * sizes
+    lexicon = build_lexicon(table.take(rows), rows, uses_encoder=False)
+    return Pool(table, design.with_derived(word_rules(lexicon)) if lexicon else design)
+
+
+def suggest_rows(
+    pool: Pool,
+    is_labelled: NDArray,
+    n_rows: int,
+    scorer: Scorer | None = None,
+    *,
+    skipped: Sequence[int] = (),
+    has_classes: bool = True,
+) -> NDArray:
+    """Positions of unlabelled rows, in the order to label them. ``scorer`` is a model of these labels."""
+    is_closed, order = _closed(is_labelled, skipped), pool.order
+    n_open = int((~is_closed).sum())
+    _check(n_open, n_rows)
+    n_rows = min(n_rows, n_open)
+    steps = np.flatnonzero(_is_drawn(is_labelled.sum() + np.arange(n_rows)))
+    drawn = pool.lottery.draw(is_closed, len(steps))
+    is_closed[drawn] = True
+    candidates = np.r_[drawn, order[~is_closed[order]][: _N_CANDIDATES + n_rows]]
+    labelled = order[is_labelled[order]][:_MOST_LABELS]
+    trust = float(pool.design.prior_strengths.any())
+    sizes = spreads(pool.design, Hyperparameters(trust, scale=1.0, bend=0.3, noise=1.0, derived_scale=1.8))
+    positions = np.r_[labelled, candidates]
+    rows = pool.table.take(positions)
+    features = np.column_stack([pool.features(positions), np.ones(rows.n_rows)]) * sizes
     distances = np.linalg.norm(features[:, :-1], axis=1).clip(0.1)
     curvatures, weights = _appeal(rows, len(labelled), distances, scorer, has_classes)
 

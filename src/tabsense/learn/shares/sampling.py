@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtrc
 
-from tabsense.learn.shares.lottery import lottery_winners
 from tabsense.learn.training_set import TrainingSet
 from tabsense.model.shares import Sampling
 from tabsense.table.columns import Table
@@ -41,8 +40,10 @@ def judge_sample(training: TrainingSet, declared: Declared) -> Sample:
         return Sample("picked")
     if is_labelled.all():
         return Sample("all")
-    if (winners := lottery_winners(training.table, is_labelled)) is not None:
-        return Sample("suggested", is_lottery=winners)
+    # The rows may have been drawn before the labels showed that a column is the entity's key.
+    for prepared in filter(None, (training.prepared.whole, training.prepared)):
+        if (winners := prepared.pool.lottery.winners(is_labelled)) is not None:
+            return Sample("suggested", is_lottery=winners)
     if declared == "random":
         return Sample("random")
     unlike = _unlike_columns(training)

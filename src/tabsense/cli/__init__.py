@@ -15,7 +15,7 @@ import click
 from tabsense.cli.messages import FlagFormatter, with_flags
 from tabsense.errors import TabSenseError, TabSenseWarning
 
-COMMANDS = ("fit", "predict", "prompt", "rules", "explain", "suggest", "export", "compare", "bench")
+COMMANDS = ("label", "fit", "predict", "prompt", "rules", "explain", "suggest", "export", "compare", "bench")
 
 
 class _Commands(click.Group):

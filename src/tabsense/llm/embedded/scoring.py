@@ -13,6 +13,7 @@ from tabsense.errors import LanguageModelError
 from tabsense.llm import cache
 from tabsense.llm.embedded.packing import PACK_TOKENS, Pack, longest_sequence, packs
 from tabsense.llm.embedded.weights import Loaded, identity, load
+from tabsense.llm.progress import report
 
 log = logging.getLogger(__name__)
 
@@ -120,6 +121,7 @@ def _passes(
     with Progress(console=Console(stderr=True), transient=True, disable=not is_shown) as progress:
         bar = progress.add_task("Asking about the columns", total=len(statements))
         for pack in packs(wholes, min(PACK_TOKENS, context // 2)):
+            report("Asking the embedded model about the columns", n_done / len(statements))
             yield pack, lengths[n_done : n_done + len(pack.paths)]
             n_done += len(pack.paths)
             progress.update(bar, completed=n_done)

@@ -13,6 +13,7 @@ from tabsense.errors import LanguageModelError
 from tabsense.extras import require
 from tabsense.llm.embedded.device import fastest_device
 from tabsense.llm.embedded.fingerprint import fingerprint_of
+from tabsense.llm.progress import report
 from tabsense.llm.proxy import proxy_advice
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
@@ -61,6 +62,7 @@ def load(name: str, n_layers: int | None = None) -> Loaded:
     folder = locate(name)
     device, dtype = fastest_device()
     log.info("Loading %s on %s", name, device)
+    report("Loading the embedded model")
     # Scoring uses each weight for a thousand tokens at once, so converting it on each use costs little.
     converts_on_use = n_layers is not None and dtype.itemsize == 4
     shortened = {} if n_layers is None else {"num_hidden_layers": n_layers}
@@ -140,6 +142,7 @@ def _snapshot(name: str, revision: str | None) -> Path:
     urls = (hub.hf_hub_url(name, file, revision=revision) for file in files)
     size = sum(hub.get_hf_file_metadata(url).size or 0 for url in urls)
     log.warning("Downloading %s (%.1f GB). This happens once.", name, size / 1e9)
+    report(f"Downloading {name} ({size / 1e9:.1f} GB), which happens once")
     return Path(hub.snapshot_download(name, revision=revision, allow_patterns=files))
 
 

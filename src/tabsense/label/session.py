@@ -1,0 +1,161 @@
+"""One table being labelled: what each of the user's actions does."""
+
+import re
+import secrets
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from msgspec.structs import replace
+
+from tabsense.errors import LabelError, SettingError, TabSenseError
+from tabsense.io.options import ReadOptions
+from tabsense.label.finish import Finisher, Order
+from tabsense.label.journal import Journal
+from tabsense.label.labels import Labels
+from tabsense.label.learner import Learner, Snapshot
+from tabsense.label.priors import Priors
+from tabsense.label.setup import Setup
+from tabsense.label.sheet import Sheet
+
+JOURNAL = "labels.db"
+
+
+class Conflict(TabSenseError):
+    """The page acted on something that another tab has since changed."""
+
+
+def default_folder(source: Path, target: str) -> Path:
+    stem = Path(source.name.removesuffix(".gz")).stem
+    return source.with_name("-".join([stem, re.sub(r"\W+", "-", target).strip("-"), "labels"]))
+
+
+class Session:
+    """``amend`` lays the command's flags over the saved set-up. Hold ``lock`` to read the labels."""
+
+    def __init__(
+        self,
+        sheet: Sheet,
+        source: Path,
+        folder: Path,
+        amend: Callable[[Setup], Setup] = lambda setup: setup,
+        llm: str = "none",
+        base_url: str | None = None,
+        read_options: ReadOptions | None = None,
+    ) -> None:
+        self.sheet, self.source = sheet, source
+        self.id = secrets.token_hex(8)  # row positions mean nothing to a later session
+        self.lock = threading.Condition()
+        self.version = 0  # of anything that the page shows
+        self.revision = 0  # of the labels and the set-up
+        self.priors = Priors(llm, base_url, folder, self._announce, self._learn_again)
+        self.finisher = Finisher(source, read_options or ReadOptions(), folder, self._announce)
+        self._journal = Journal(folder / JOURNAL)
+        with self.lock:
+            self.labels = Labels(sheet, self._journal, amend(self._saved_setup()))
+            self.learner = Learner(sheet.X, self.priors, self._snapshot(), self._announce)
+
+    def next_row(self) -> int | None:
+        """None once every row is labelled or skipped."""
+        with self.lock:
+            is_labelled = np.zeros(len(self.sheet), bool)
+            is_labelled[list(self.labels.given)] = True
+            return self.learner.learned.queue.next_row(is_labelled, self.labels.skipped)
+
+    def decide(self, row: int, label: str | None, seen: str | None) -> None:
+        """``seen`` is the label that the page showed for the row, so that no tab overwrites another's."""
+        with self.lock:
+            self.check_row(row)
+            if (current := self.labels.given.get(row)) != seen:
+                now = f"is labelled {current!r}" if current else "has lost its label"
+                raise Conflict(f"Row {row + 1:,} was changed in another tab, and {now}. That stands.")
+            self.labels.decide(row, label)
+            self._changed()
+
+    def undo(self, decision_id: int) -> int:
+        """Take back the latest decision, and give its row."""
+        with self.lock:
+            last = self.labels.last
+            if last is None or last.id != decision_id:
+                raise Conflict("Another tab has labelled since. Change this row under Past labels.")
+            self.labels.undo()
+            self._changed()
+            return self.labels.row_of(last)
+
+    def set_up(self, change: Callable[[Setup], Setup]) -> None:
+        with self.lock:
+            old = self.labels.setup
+            if (new := change(old)) == old:
+                return
+            for name in set(old.classes) - set(new.classes):
+                if self.labels.is_in_use(name):
+                    raise LabelError(f"Rows have been labelled {name!r}, so that class stays.")
+            inputs = self.learner.learned.table.inputs
+            if {*inputs.table.columns, *inputs.choices.exclude, *new.include} <= set(new.exclude):
+                raise SettingError("The model needs at least one column.")
+            self.labels.set_up(new)
+            self._changed()
+
+    def request(self) -> str:
+        """What to paste into a strong model's chat."""
+        with self.lock:
+            setup, target = self.labels.setup, self.labels.target()
+        if not setup.task:
+            raise SettingError("First write the question that you will answer for each row.")
+        if not setup.is_regression and len(setup.classes) < 2:
+            raise SettingError("First name at least two classes.")
+        return setup.estimator(llm="none").prompt(self.learner.table_for(setup), target)
+
+    def finish(self, sql_table: str, dialect: str) -> None:
+        """The files get the prior that the live model has, and do not wait for a language model."""
+        with self.lock:
+            setup, labelled = self.labels.setup, self.labels.labelled_file()
+            # The command would split a name at its commas, unless some row has that label.
+            given = set(self.labels.given.values())
+            setup = replace(
+                setup, classes=tuple(one for one in setup.classes if "," not in one or one in given)
+            )
+            answer = self.priors.answer_for(setup, self.labels.target())
+            llm = answer.llm if answer and answer.table else "none"
+            target, base_url = self.sheet.target, self.priors.base_url
+            self.finisher.submit(
+                Order(self.revision, setup, labelled, target, llm, base_url, sql_table, dialect)
+            )
+
+    def check_row(self, row: int) -> None:
+        if not 0 <= row < len(self.sheet):
+            raise SettingError(f"The table has no row {row + 1:,}.")
+
+    def wait_for_news(self, version: int, seconds: float) -> None:
+        with self.lock:
+            self.lock.wait_for(lambda: self.version > version, seconds)
+
+    def close(self) -> None:
+        with self.lock:
+            self._journal.close()
+
+    def _saved_setup(self) -> Setup:
+        """Less whatever it says of columns that have left the file."""
+        setup, names = self._journal.setup() or Setup(), self.sheet.X.names
+        exclude, include = (
+            tuple(filter(names.__contains__, some)) for some in (setup.exclude, setup.include)
+        )
+        return replace(setup, exclude=exclude, include=include)
+
+    def _snapshot(self) -> Snapshot:
+        return Snapshot(self.revision, self.labels.setup, self.labels.target(), self.labels.skipped)
+
+    def _changed(self) -> None:
+        self.revision += 1
+        self._learn_again()
+        self._announce()
+
+    def _learn_again(self) -> None:
+        with self.lock:
+            self.learner.submit(self._snapshot())
+
+    def _announce(self) -> None:
+        with self.lock:
+            self.version += 1
+            self.lock.notify_all()

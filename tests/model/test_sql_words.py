@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from sql_models import assert_agrees, compare, model_of
 from tickets import first_labels, tickets
 
@@ -58,8 +59,12 @@ MEMOS = [
 ]
 
 
-def test_words_are_found_as_in_python(database):
-    assert_agrees(database, model_of(COLUMNS, RULES), {"memo": MEMOS, "age": np.arange(len(MEMOS)) % 7})
+@pytest.mark.parametrize("n_more", [0, 200], ids=["tested one by one", "looked up"])
+def test_words_are_found_as_in_python(database, n_more):
+    rules = [*RULES, Contains("memo", "Money-Back"), *(Contains("memo", f"w{n}") for n in range(n_more))]
+    assert_agrees(
+        database, model_of(COLUMNS, rules, classes="abc"), {"memo": MEMOS, "age": np.arange(len(MEMOS)) % 7}
+    )
 
 
 def test_every_edge_of_the_alphabet_is_where_python_has_it(database):

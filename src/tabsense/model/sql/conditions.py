@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from tabsense.errors import SettingError
 from tabsense.model.sql.engines import Engine
+from tabsense.model.sql.vocabulary import Vocabulary
 from tabsense.rules.precision import exact_tests
 from tabsense.rules.syntax import (
     Abs,
@@ -43,6 +44,7 @@ class RuleWriter:
     columns: Mapping[str, Column]
     aliases: Mapping[str, str]  # what the query calls each column's values
     words: Mapping[str, str]  # and what it calls each text column's words
+    vocabularies: Mapping[str, Vocabulary]  # of the text columns that have many rules
     engine: Engine
 
     def condition(self, condition: Condition) -> str:

@@ -3,6 +3,7 @@
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import zip_longest
 
 from tabsense.errors import TabSenseWarning
 from tabsense.model.parts import Model
@@ -14,7 +15,8 @@ from tabsense.model.sql.reading.dates import read_date
 from tabsense.model.sql.reading.levels import read_level
 from tabsense.model.sql.reading.numbers import read_number
 from tabsense.model.sql.reading.words import read_words
-from tabsense.rules.syntax import Contains, InSet, Missing, Ref, walk
+from tabsense.model.sql.vocabulary import Vocabulary, key_of
+from tabsense.rules.syntax import Contains, InSet, Missing, Ref, columns_of, walk
 from tabsense.table.columns import Column
 
 
@@ -26,14 +28,23 @@ def input_steps(model: Model, engine: Engine, mark: str) -> tuple[list[Step], Ru
     texts = [Cell(*by_name[name]) for name in by_name if name in phrases]
     aliases = {cell.column.name: _read(cell, codes[cell.column.name]) for cell in cells}
     words = {cell.column.name: read_words(cell, phrases[cell.column.name]) for cell in texts}
-    cells += texts
-    steps: list[dict[str, str]] = [{} for _ in range(max((len(cell.steps) for cell in cells), default=0))]
-    for cell, alias in zip(cells, [*aliases.values(), *words.values()], strict=True):
-        for position, step in enumerate(steps):
-            step |= cell.steps[position] if position < len(cell.steps) else {alias: alias}
+    keys = _keys_by_column(model)
+    found = (
+        (cell.column.name, Vocabulary.read(cell, words[cell.column.name], keys[cell.column.name]))
+        for cell in texts
+    )
+    vocabularies = {name: vocabulary for name, vocabulary in found if vocabulary}
+
+    results = {*aliases.values(), *words.values(), *(some.alias for some in vocabularies.values())}
+    steps: list[dict[str, str]] = []
+    for parts in zip_longest(*(cell.steps for cell in cells + texts), fillvalue={}):
+        carried = {alias: alias for alias in steps[-1] if alias in results} if steps else {}
+        steps.append(carried | {alias: expression for part in parts for alias, expression in part.items()})
     if engine.guesses_types:
         _warn_of_guesses(cell.column for cell in cells)
-    writer = RuleWriter({c.name: c for c in model.columns if c.name in aliases}, aliases, words, engine)
+    writer = RuleWriter(
+        {c.name: c for c in model.columns if c.name in aliases}, aliases, words, vocabularies, engine
+    )
     return [Step(f"_read{position}", step) for position, step in enumerate(steps, 1)], writer
 
 
@@ -58,6 +69,14 @@ def _columns_read(model: Model) -> tuple[dict[str, list[int]], dict[str, set[str
             if position >= 0:
                 codes[model.columns[position].name].update(tree.left_levels.get(index, ()))
     return {name: sorted(some) for name, some in codes.items()}, phrases
+
+
+def _keys_by_column(model: Model) -> dict[str, set[str]]:
+    keys = defaultdict(set)
+    for rule in (term.condition for card in model.scorecards for term in card.terms):
+        if key := key_of(rule):
+            keys[columns_of(rule)[0]].add(key)
+    return keys
 
 
 def _warn_of_guesses(columns: Iterable[Column]) -> None:

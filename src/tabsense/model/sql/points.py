@@ -18,6 +18,7 @@ from tabsense.model.sql.engines import Engine
 from tabsense.model.sql.inputs import input_steps
 from tabsense.model.sql.query import Step
 from tabsense.model.sql.search import MOST_CASES, number_at
+from tabsense.model.sql.vocabulary import key_of
 from tabsense.rules.syntax import Condition, columns_of, reads_words
 
 _LONGEST_CHAIN = 32  # engines nest a + b + c, and DuckDB and SQLite stop at a depth of 1,000
@@ -67,7 +68,8 @@ class PointsWriter:
             by_rule[term.condition] += points
 
         terms = [[self._engine.double(base)] for base in every[0]]
-        for output, choice in self._choices(by_rule):
+        by_word = {rule: by_rule.pop(rule) for rule in list(by_rule) if self._is_looked_up(rule)}
+        for output, choice in (*self._choices(by_rule), *self._word_totals(by_word)):
             terms[output].append(choice)
         for tree in self._model.trees:
             terms[tree.output].append(self._branch(tree, 0, _leaf_counts(tree)))
@@ -85,7 +87,7 @@ class PointsWriter:
         for position, column in enumerate(self._columns.values()):
             value = self._aliases[column.name]
             for output, exact in enumerate(tables[position].T.tolist()):
-                gains = [float(f"{gain:.{_DIGITS}g}") for gain in exact]
+                gains = list(map(_tidy, exact))
                 if not any(gains):
                     continue
                 if column.has_levels:
@@ -95,6 +97,18 @@ class PointsWriter:
         for rule in [*others, *(rule for rule in by_rule if not is_alone[rule])]:
             test = self._rules.condition(rule)
             yield from ((at, self._case([(test, gain)], 0)) for at, gain in enumerate(by_rule[rule]) if gain)
+
+    def _is_looked_up(self, rule: Condition) -> bool:
+        return key_of(rule) is not None and columns_of(rule)[0] in self._rules.vocabularies
+
+    def _word_totals(self, by_rule: Mapping[Condition, np.ndarray]) -> Iterator[tuple[int, str]]:
+        for name, vocabulary in self._rules.vocabularies.items():
+            by_key: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(self._model.n_outputs))
+            for rule in (rule for rule in by_rule if columns_of(rule) == (name,)):
+                by_key[str(key_of(rule))] += by_rule[rule]
+            for output, gains in enumerate(np.transpose(list(by_key.values())).tolist()):
+                if any(gains):
+                    yield output, vocabulary.total(dict(zip(by_key, map(_tidy, gains), strict=True)))
 
     def _by_range(self, value: str, cuts: list[float], gains: list[float]) -> str:
         blank, *ranges = gains
@@ -155,6 +169,10 @@ class PointsWriter:
 def _case(cases: Sequence[tuple[str, str]], otherwise: str) -> str:
     choices = " ".join(f"WHEN {test} THEN {result}" for test, result in cases)
     return f"CASE {choices} ELSE {otherwise} END" if cases else otherwise
+
+
+def _tidy(gain: float) -> float:
+    return float(f"{gain:.{_DIGITS}g}")
 
 
 def _if_blank(value: str, gain: float, otherwise: float) -> Cases:

@@ -45,3 +45,9 @@ def test_only_cells_in_three_rows_become_levels_too():
     table = infer_table(pd.DataFrame({"job": [*JOBS, *JOBS[:2] * 20, JOBS[2], None]}))
     assert set(table.columns["job"].levels) == set(JOBS[:2])
     assert table.texts["job"].to_pylist()[-2:] == [JOBS[2], ""] and table.is_blank("job").sum() == 1
+
+
+def test_include_reads_the_words_of_what_looked_like_names():
+    data = pd.DataFrame({"a": joined("Red Blue Steel Oak Mini Large", "Chair Lamp Desk Mug Shelf")})
+    assert infer_table(data).left_out == {"a": "identifier"}
+    assert infer_table(data, include=["a"]).columns["a"].kind == "text"

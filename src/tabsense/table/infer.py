@@ -87,7 +87,7 @@ def _type_column(name: str, cells: Cells, is_included: bool) -> _Typed | str:
     found = _as_quantities(name, cells)
     if found is None:
         text = as_text(cells)
-        if is_text(name, text):
+        if is_text(name, text, is_included):
             column = text_column(name, text)
             return _Typed(column, *text_values(text, column))
         return _type_levels(name, text, is_included)

@@ -26,8 +26,11 @@ _SHARING_CELLS = 0.3
 _PLAIN_NAME = re.compile(r"[^\W\d_]{2,}(?:[-'’][^\W\d_]+)?,? (?:\w\.? )?[^\W\d_]+(?:[-'’][^\W\d_]+)?")
 
 
-def is_text(name: str, text: Text) -> bool:
-    """Whether the cells are sentences, or are varied phrases that have words in common."""
+def is_text(name: str, text: Text, is_included: bool = False) -> bool:
+    """Whether the cells are sentences, or are varied phrases that have words in common.
+
+    If the user has included the column, cells that seldom recur are not taken for names or keys.
+    """
     counts = text.counts[:-1]
     n_distinct = int(np.count_nonzero(counts))
     if n_distinct < _FEWEST_CELLS:
@@ -36,7 +39,8 @@ def is_text(name: str, text: Text) -> bool:
     words = [_words(cell) for cell in cells]
     length = float(np.mean([_length(cell, some) for cell, some in zip(cells, words, strict=True)] or [0]))
     rarely_repeats = 2 * int(np.count_nonzero(counts == 1)) > n_distinct
-    if length < _PHRASE_WORDS or (length < _LONG_WORDS and _identifies(name, cells, words)):
+    may_identify = length < _LONG_WORDS and not (is_included and rarely_repeats)
+    if length < _PHRASE_WORDS or (may_identify and _identifies(name, cells, words)):
         return False
     if length >= _SENTENCE_WORDS:
         return rarely_repeats or n_distinct > (

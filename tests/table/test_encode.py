@@ -143,3 +143,24 @@ def test_a_word_that_joins_small_grades_is_blank_and_reported():
         assert_array_equal(encoded(["2", "5more"], columns["doors"]), [2, np.nan])
     with pytest.raises(TableError, match="'yes' is not a number"):
         encoded(["yes"], columns["paid"])
+
+
+@pytest.mark.parametrize(
+    ("written", "loaded"),
+    [
+        (["yes", "no", None], [True, False, None]),
+        (["Y", "N", "Y"], np.array([True, False, True])),
+        (["01234", "00077", None], [1234, 77, np.nan]),
+        (["4.20", "4.5", "4.20"], [4.2, 4.5, 4.2]),
+    ],
+)
+def test_levels_that_a_loader_has_typed_keep_their_codes(written, loaded):
+    table = infer_table(pd.DataFrame({"x": pd.Categorical(written)}))
+    for rows in (slice(None), slice(1)):
+        again = encode(pd.DataFrame({"x": loaded})[rows], list(table.columns.values()))
+        assert again.values["x"].tolist() == table.values["x"][rows].tolist()
+
+
+def test_levels_that_a_loader_has_merged_are_refused():
+    with pytest.raises(TableError, match=r"both '4.1' and '4.10'.*as text"):
+        encode(pd.DataFrame({"x": [4.1, 5.0]}), [Column("x", "category", ("4.1", "4.10", "5"))])

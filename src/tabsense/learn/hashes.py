@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from tabsense.table.columns import Table, composed_key
+from tabsense.table.columns import Table, level_key
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
@@ -36,7 +36,7 @@ def lasting_hashes(table: Table) -> NDArray:
         if name in table.texts:
             bits = _text_bits(table.texts[name])
         elif column.has_levels:  # codes follow the levels' frequencies; the last two are unseen and blank
-            by_code = [*(zlib.crc32(composed_key(level).encode()) for level in column.levels), 0, 1]
+            by_code = [*(zlib.crc32(level_key(level).encode()) for level in column.levels), 0, 1]
             bits = np.array(by_code, np.uint64)[values]
         else:
             bits = _bits(values)

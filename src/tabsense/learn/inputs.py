@@ -11,7 +11,7 @@ from tabsense.errors import TableError, TabSenseWarning
 from tabsense.learn.structure.keys import Choice, Keys, read_keys
 from tabsense.prior.parts import Prior
 from tabsense.rules.syntax import Contains, InSet, walk
-from tabsense.table.columns import Table, composed_key
+from tabsense.table.columns import Table, level_key
 from tabsense.table.frames import FileTable, column_names
 from tabsense.table.infer import EXCLUDED, infer_table
 from tabsense.table.target.rows import Rows
@@ -63,7 +63,7 @@ class Inputs:
         for test in (node for rule in prior.rules for node in walk(rule.condition)):
             if isinstance(test, InSet):
                 column = columns[test.column]
-                named = {composed_key(level): level for level in test.levels}
+                named = {level_key(level): level for level in test.levels}
                 if new := [level for key, level in named.items() if key not in column.code_by_key]:
                     columns[test.column] = replace_fields(column, levels=(*column.levels, *new))
             elif isinstance(test, Contains) and test.column not in texts:

@@ -26,9 +26,6 @@ def level_key(text: str) -> str:
     return unicodedata.normalize("NFKC", text.strip().lower())
 
 
-composed_key = level_key
-
-
 class Column(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
     """One input column as it was understood at fit.
 

@@ -10,13 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tabsense.errors import TableError, TabSenseWarning
-from tabsense.table.cells import Cells, Dates, Numbers, as_text
+from tabsense.table.cells import Cells, Dates, Numbers, Text, as_text
 from tabsense.table.columns import BLANK, UNSEEN, Column, Table
 from tabsense.table.frames import Frame, column_names, is_pandas, open_frame, positions_of
 from tabsense.table.levels import level_code, level_codes
 from tabsense.table.parsing.convert import parse_dates, parse_numbers
 from tabsense.table.parsing.durations import seconds_in
 from tabsense.table.text.column import text_values
+from tabsense.table.typed_levels import typed_level_codes
 
 __all__ = ["column_names", "encode", "encode_frame", "warn_of_unseen"]
 
@@ -83,7 +84,7 @@ def _expects_known_levels(column: Column) -> bool:
 
 def _encode_cells(cells: Cells, column: Column, first_row: int) -> NDArray:
     if column.has_levels:
-        return level_codes(as_text(cells), column)
+        return (level_codes if isinstance(cells, Text) else typed_level_codes)(as_text(cells), column)
     if column.kind == "date":
         return cells.values if isinstance(cells, Dates) else parse_dates(as_text(cells), column, first_row)
     if not isinstance(cells, Numbers):

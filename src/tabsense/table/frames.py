@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from tabsense.errors import TableError, did_you_mean
 from tabsense.io.options import Notation
 from tabsense.table.cells import Cells, Numbers, Text, as_text, from_arrow, from_numpy, without_infinities
-from tabsense.table.columns import composed_key
+from tabsense.table.columns import level_key
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -130,7 +130,7 @@ def _loose_position(name: str, wanted: Sequence[str], names: Sequence[str]) -> i
 
 
 def _letters(name: str) -> str:
-    return re.sub(r"^#\s|[\s_]|(?<=[^\W\d])-(?=[^\W\d])", "", composed_key(name))
+    return re.sub(r"^#\s|[\s_]|(?<=[^\W\d])-(?=[^\W\d])", "", level_key(name))
 
 
 def _from_series(series: "pd.Series") -> Cells:

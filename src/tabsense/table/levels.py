@@ -42,6 +42,11 @@ def level_code(spelling: str, column: Column) -> int:
         return known[key]
     if column.kind == "boolean":
         return BLANK if key in BLANK_MARKERS else int(TRUTH_WORDS.get(key, UNSEEN))
+    if key in BOOLEAN_LEVELS:  # a loader has taken yes and no for booleans
+        same = [
+            known[word] for word, truth in TRUTH_WORDS.items() if word in known and truth == TRUTH_WORDS[key]
+        ]
+        return same[0] if len(same) == 1 else UNSEEN
     if whole := _WHOLE_NUMBER.fullmatch(key):  # a blank among whole numbers makes pandas write 2 as 2.0
         return known.get(whole[1], known.get(f"{whole[1]}.0", UNSEEN))
     return UNSEEN if key else BLANK

@@ -66,7 +66,8 @@ class Engine:
         """Text by its code points, so that it survives being copied from a terminal."""
         if self.dialect in ("spark", "bigquery", "snowflake"):
             return "'{}'".format("".join(f"\\u{ord(character):04x}" for character in characters))
-        return self.translate(" || ".join(f"CHR({ord(character)})" for character in characters))
+        function = "CHAR" if self.dialect == "sqlite" else "CHR"
+        return " || ".join(f"{function}({ord(character)})" for character in characters)
 
     def label(self, label: Label) -> str:
         if isinstance(label, str):

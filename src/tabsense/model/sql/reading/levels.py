@@ -7,11 +7,11 @@ from tabsense.model.sql.reading.cell import DIGITS, Cell
 from tabsense.model.sql.reading.spellings import (
     WHOLE_NUMBER,
     has_guessed_dates,
-    typed_spellings,
     written_spellings,
 )
 from tabsense.model.sql.search import MOST_CASES, TextIndex
 from tabsense.table.columns import BLANK, UNSEEN
+from tabsense.table.typed_levels import typed_spellings
 
 _MOST_NESTED = 12  # SQLite parses about 25 functions within each other
 _NOT_FINITE = "'nan', 'inf', '-inf', 'infinity', '-infinity'"

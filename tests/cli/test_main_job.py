@@ -205,3 +205,19 @@ def test_help_imports_nothing_heavy():
     ).stdout.split()
     assert "predict" in words
     assert not {"numpy", "pandas", "pyarrow", "sklearn", "torch"} & set(words)
+
+
+def test_corrections_speak_of_the_class_that_is_sought(run):
+    table = cells("table.csv")
+    table["left"] = table["left"].map({"yes": "churn", "no": "no churn"})
+    table.to_csv("table.csv", index=False)
+    flags = "--max-rules 6 --falls tenure --pin 'calls >= 4' -0.5 --forbid 'plan is Gold' --report r.html"
+    said = run(f"fit table.csv --target left --llm none {flags}")
+    assert "The chance of 'churn' only falls with 'tenure'. Pinned: calls >= 4. Forbidden: plan is" in said
+    assert "A scorecard of 6 rules" in said
+    assert "Cross-validated AUC" in said
+    model = load("model.json")
+    new, old = (model.predict_proba(table.assign(tenure=months))[:, 0] for months in ("1", "59"))
+    assert (new > old).all()
+    assert model.rules_.set_index("rule").loc["calls >= 4"].tolist()[:2] == ["no churn", 0.5]
+    assert "Corrections, which no labels can undo" in Path("r.html").read_text("utf-8")

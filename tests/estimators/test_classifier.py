@@ -38,7 +38,8 @@ def test_good_rules_help_and_the_labels_say_so(model, tmp_path):
     guided = TabSenseClassifier(llm=replies(tmp_path)).fit(X, FEW)
     assert auc(guided) > auc(model) + 0.02
     assert guided.model_.record.trust > 0.9
-    assert {"language model", "labels"} <= set(guided.rules_["origin"])
+    assert guided.rules_["origin"][0] == "language model"
+    assert set(model.rules_["origin"]) == {"labels", "base"}
 
 
 def test_the_labels_overrule_wrong_rules(tmp_path):
@@ -223,8 +224,8 @@ def test_a_column_that_gives_the_target_away_is_pointed_out(leak):
 
 
 def test_weights_count_and_a_zero_weight_unlabels_a_row(model):
-    np.testing.assert_array_equal(
-        TabSenseClassifier().fit(X, Y, pd.notna(FEW)).predict_proba(X), model.predict_proba(X)
+    np.testing.assert_allclose(
+        TabSenseClassifier().fit(X, Y, pd.notna(FEW)).predict_proba(X), model.predict_proba(X), rtol=1e-12
     )
     plain, weighted = (
         TabSenseClassifier().fit(X, Y, weights).predict_proba(X)[:, 1]

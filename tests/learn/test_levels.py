@@ -46,4 +46,5 @@ def test_levels_that_are_noise_get_no_effects(n_classes):
     X, _, noise = postcodes()
     y = (X["size"] + noise)[:1500]
     model = (TabSenseClassifier if n_classes else TabSenseRegressor)(trees=False, entity=False)
+    model.set_params(max_rules=10**6)  # a short scorecard groups levels too
     assert not grouped_rules(model.fit(X[:1500], pd.qcut(y, n_classes, labels=False) if n_classes else y))

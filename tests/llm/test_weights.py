@@ -37,8 +37,7 @@ def test_the_default_model_gets_obvious_signs_right_through_its_readout(monkeypa
     model = TabSenseClassifier(task="Will this borrower default on the loan?", llm="local")
     model.fit(X, ["no", *[None] * 38, "yes"])
     weights.load.cache_clear()
-    terms = model.model_.scorecards[0].terms
-    for_default = {term.condition.levels[0]: term.prior_strengths[1] for term in terms}
+    for_default = {one.condition.levels[0]: one.strengths[1] for one in model.model_.record.opinions}
     assert for_default["terrible"] > 0 > for_default["excellent"]
     assert for_default["unemployed"] > 0 > for_default["stable"]
 

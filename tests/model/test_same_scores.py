@@ -75,7 +75,7 @@ def drawn(request, tmp_path_factory):
     if seed:  # two classes, or three
         y = np.array(list("abc"))[np.digitize(y, np.quantile(y, np.arange(1, seed + 1) / (seed + 1)))]
     frame.assign(line=range(N_ROWS), y=y).to_csv(folder / "table.csv", index=False)
-    options = "--target y --exclude line --llm none --no-validate --max-leaves 200 --jobs 1"
+    options = "--target y --exclude line --llm none --no-validate --max-leaves 200 --jobs 1 --max-rules 9999"
     run("fit", folder / "table.csv", "-o", folder / "model.json", *options.split())
     estimator = load(folder / "model.json")
     terms = estimator.model_.scorecards[0].terms

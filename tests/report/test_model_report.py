@@ -282,3 +282,20 @@ def test_a_browser_shows_markup_as_text_and_fetches_nothing(marked_up, tmp_path)
     assert "<img" not in shown.stdout
     for place in ("name ", "cell ", "yes ", "</title>", "reply "):
         assert place + MARKUP in text_of(shown.stdout)
+
+
+def test_the_report_opens_with_counts_and_speaks_of_the_sought_class():
+    X, signal = customers(2000)
+    truth = np.where(signal > 1.5, "churn", "no churn")
+    y = np.where(X.index < 150, truth, None)
+    estimator = TabSenseClassifier(llm="none", trees=False, sampling="random", exclude=["email"]).fit(X, y)
+    text = text_of(estimator.report(X, y, group="region"))
+    pattern = (
+        r"rows are “churn” \(.*?\)\. Acting on the top (\d+) finds about \d+ of them \(likely (\d+) to (\d+)"
+    )
+    top, low, high = map(int, re.search(pattern, text).groups())
+    assert low <= (truth[estimator.shortlist(X, top).index] == "churn").sum() <= high
+    assert "Points count towards “churn”" in text
+    assert re.search(r"age is \d+ or more \+\d", text)
+    assert "False alarms are among the “no churn” rows" in text
+    assert "overflow-wrap: anywhere" not in estimator.report(X, y).split("</head>")[1]

@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from tabsense.cli.options.bundle import FILE, OUTPUT
+from tabsense.cli.options.corrections import CorrectionFlags, correction_options
 from tabsense.cli.options.reading import table_options
 from tabsense.cli.options.structure import structure_options
 from tabsense.cli.options.task import TaskFlags, task_options
@@ -31,6 +32,7 @@ _N_RULES_SHOWN = 10
     help="Whether the labelled rows were drawn regardless of class.  [default: judged from the table]",
 )
 @click.option("--weight", metavar="COL", help="The column of row weights.")
+@correction_options
 @click.option("--trees/--no-trees", default=True, help="Without trees the model stays a pure scorecard.")
 @click.option("--max-leaves", type=int, metavar="N", help="Bound the trees' size, for a warehouse's limits.")
 @click.option("--time-budget", type=float, metavar="SECONDS", help="Stop the trees early to meet it.")
@@ -44,6 +46,7 @@ _N_RULES_SHOWN = 10
 def command(
     table: Path,
     task_flags: TaskFlags,
+    corrections: CorrectionFlags,
     base_rate: tuple[str, ...],
     sampling: str | None,
     weight: str | None,
@@ -81,7 +84,7 @@ def command(
         raise SettingError(
             f"--{'base-rate' if base_rate else 'sampling'} is for classes, but this is a regression."
         )
-    estimator = job.estimator(**settings)
+    estimator = job.estimator(**settings, **corrections.settings(job.X.names, job.y))
     estimator.fit(job.X, job.y, weights).save(output)
     print_fit(estimator.model_, input_name(table), job.y.kind_reason, _N_RULES_SHOWN)
     click.echo(f"Saved {output_name(output)}.")

@@ -72,6 +72,8 @@ def print_fit(model: Model, source: str, kind_reason: str, n_rules: int) -> None
     say(f"{summary.describe_form(model)} The strongest rules:")
     print_rules(model, n_rules)
     say()
+    if corrections := summary.describe_corrections(model):
+        say(corrections)
     if trust := summary.describe_trust(model):
         say(trust)
     if record.settings.get("validate") and not record.consultation.saw_labels:

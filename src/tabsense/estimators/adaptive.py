@@ -2,7 +2,7 @@
 
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,8 +16,9 @@ from sklearn.utils.validation import check_is_fitted
 from tabsense.errors import LabelError, SettingError, TabSenseWarning
 from tabsense.estimators.base import ModelEstimator
 from tabsense.estimators.question import make_question
-from tabsense.estimators.settings import fit_options, provenance_of
+from tabsense.estimators.settings import fit_options, provenance_of, with_corrections
 from tabsense.learn.build import build_model
+from tabsense.learn.corrections.read import Requested
 from tabsense.learn.inputs import ColumnChoices, Inputs
 from tabsense.learn.options import FitOptions
 from tabsense.learn.prepare import PreparedTable, prepare_table
@@ -56,6 +57,10 @@ class AdaptiveEstimator(ModelEstimator, ABC):
     base_url: str | None
     entity: str | Literal[False] | None
     time: str | Literal[False] | None
+    max_rules: int | None
+    monotonic_cst: Any
+    pinned: Mapping[str, Any] | None
+    forbidden: Iterable[str] | None
     trees: bool
     max_leaves: int | None
     time_budget: float | None
@@ -98,6 +103,8 @@ class AdaptiveEstimator(ModelEstimator, ABC):
         about_shares = self._about_shares(target, weights)
         prepared = self._prepare(X, inputs, target, int(np.count_nonzero(weights)))
         training = make_training_set(prepared, target, weights)
+        requested = Requested(self.monotonic_cst, self.pinned, self.forbidden)
+        options = with_corrections(options, self.max_rules, requested, training)
         model, self._validated, calibrated = build_model(
             training, options, provenance_of(self), weights, validate=self.validate, **about_shares
         )

@@ -53,6 +53,16 @@ class TabSenseClassifier(ModelClassifier, AdaptiveEstimator, ShortlistMixin):
     time : str or False, optional
         The column that orders the rows. Validation then holds out the latest. By default it is found
         unaided; False says that there is none.
+    max_rules : int, optional
+        The most rules in the scorecard. By default it is the shortest that stays faithful to the full one.
+    monotonic_cst : dict or array-like, optional
+        Binding directions by column, such as ``{"tenure": -1}``: 1 if the probability of ``classes_[1]``
+        may only rise with it, and -1 if it may only fall. ``{"tenure": {"churn": -1}}`` names the class.
+    pinned : dict, optional
+        Rules with points that no labels change, such as ``{"tenure < 6": 1.5}``. A number is log-odds for
+        ``classes_[1]``, and ``{"tenure < 6": {"churn": 1.5}}`` names the class.
+    forbidden : list of str, optional
+        Rules whose effect is kept out of the scorecard and the trees, such as ``["age >= 60"]``.
     trees : bool, default True
         False keeps the model a pure scorecard.
     max_leaves : int, optional
@@ -109,6 +119,10 @@ class TabSenseClassifier(ModelClassifier, AdaptiveEstimator, ShortlistMixin):
         include: Iterable[str] | None = None,
         entity: str | Literal[False] | None = None,
         time: str | Literal[False] | None = None,
+        max_rules: int | None = None,
+        monotonic_cst: Any = None,
+        pinned: Mapping[str, Any] | None = None,
+        forbidden: Iterable[str] | None = None,
         trees: bool = True,
         max_leaves: int | None = None,
         time_budget: float | None = None,
@@ -127,6 +141,10 @@ class TabSenseClassifier(ModelClassifier, AdaptiveEstimator, ShortlistMixin):
         self.include = include
         self.entity = entity
         self.time = time
+        self.max_rules = max_rules
+        self.monotonic_cst = monotonic_cst
+        self.pinned = pinned
+        self.forbidden = forbidden
         self.trees = trees
         self.max_leaves = max_leaves
         self.time_budget = time_budget

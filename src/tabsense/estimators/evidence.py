@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from tabsense.errors import LabelError, SettingError, TableError, TabSenseWarning
 from tabsense.learn.shares.estimate import Calibrated
+from tabsense.learn.shares.gains import gains_of
 from tabsense.learn.shares.outlook import outlook_of
 from tabsense.learn.validation.baselines import score_baselines
 from tabsense.learn.validation.cross_validation import HeldOut
@@ -54,7 +55,9 @@ def gather_evidence(
         return Evidence(scorer, table, labelled, labels[labelled], group=groups)
     tested = Tested(held.rows, held.labels, held.predictions)
     if model.record.validation is None:  # the fit left its cross-validation until now
-        scorer = Scorer(replace(model, record=replace(model.record, validation=held.validation())))
+        gains = gains_of(calibrated) if calibrated else ()
+        record = replace(model.record, validation=held.validation(), gains=gains)
+        scorer = Scorer(replace(model, record=record))
     baselines = score_baselines(table, labels, weights, held)
     outlook = outlook_of(calibrated) if calibrated else None
     return Evidence(scorer, table, labelled, labels[labelled], tested, baselines, groups, outlook)

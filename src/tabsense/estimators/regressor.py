@@ -38,6 +38,16 @@ class TabSenseRegressor(RegressorMixin, AdaptiveEstimator, ShortlistMixin):
     time : str or False, optional
         The column that orders the rows. Validation then holds out the latest. By default it is found
         unaided; False says that there is none.
+    max_rules : int, optional
+        The most rules in the scorecard. By default it is the shortest that stays faithful to the full one.
+    monotonic_cst : dict or array-like, optional
+        Binding directions by column, such as ``{"tenure": -1}``: 1 if the prediction may only rise with it,
+        and -1 if it may only fall.
+    pinned : dict, optional
+        Rules with points that no labels change, such as ``{"tenure < 6": 1.5}``. Points are in the
+        units of ``rules_``.
+    forbidden : list of str, optional
+        Rules whose effect is kept out of the scorecard and the trees, such as ``["age >= 60"]``.
     trees : bool, default True
         False keeps the model a pure scorecard.
     max_leaves : int, optional
@@ -88,6 +98,10 @@ class TabSenseRegressor(RegressorMixin, AdaptiveEstimator, ShortlistMixin):
         include: Iterable[str] | None = None,
         entity: str | Literal[False] | None = None,
         time: str | Literal[False] | None = None,
+        max_rules: int | None = None,
+        monotonic_cst: Any = None,
+        pinned: Mapping[str, Any] | None = None,
+        forbidden: Iterable[str] | None = None,
         trees: bool = True,
         max_leaves: int | None = None,
         time_budget: float | None = None,
@@ -103,6 +117,10 @@ class TabSenseRegressor(RegressorMixin, AdaptiveEstimator, ShortlistMixin):
         self.include = include
         self.entity = entity
         self.time = time
+        self.max_rules = max_rules
+        self.monotonic_cst = monotonic_cst
+        self.pinned = pinned
+        self.forbidden = forbidden
         self.trees = trees
         self.max_leaves = max_leaves
         self.time_budget = time_budget

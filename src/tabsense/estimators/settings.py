@@ -1,6 +1,7 @@
 """An estimator's parameters: checked for a fit, and as the model file keeps them."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any
 
@@ -10,7 +11,9 @@ from sklearn.utils import check_random_state
 
 from tabsense.errors import SettingError
 from tabsense.learn.assemble import Provenance
+from tabsense.learn.corrections.read import Requested, read_corrections
 from tabsense.learn.options import FitOptions
+from tabsense.learn.training_set import TrainingSet
 from tabsense.learn.trees.portfolio import MAX_LEAVES
 from tabsense.threads import count_threads
 
@@ -45,6 +48,20 @@ def fit_options(trees: Any, max_leaves: Any, time_budget: Any, n_jobs: Any, rand
     seconds = None if time_budget is None else float(time_budget)
     n_threads = count_threads(None if n_jobs is None else int(n_jobs))
     return FitOptions(trees, seconds, int(max_leaves), n_threads, draw_seed(random_state))
+
+
+def with_corrections(
+    options: FitOptions, max_rules: Any, requested: Requested, training: TrainingSet
+) -> FitOptions:
+    """The options that can be checked only against the table."""
+    corrections = read_corrections(requested, training.prepared, training.target.classes)
+    fewest = max(len(corrections.pins), 1)
+    if not (max_rules is None or (isinstance(max_rules, Integral) and int(max_rules) >= fewest)):
+        why = ", as that many are pinned" if fewest > 1 else ""
+        raise SettingError(
+            f"`max_rules=` must be a whole number of {fewest} or more{why}, not {max_rules!r}."
+        )
+    return replace(options, max_rules=max_rules and int(max_rules), corrections=corrections)
 
 
 def draw_seed(random_state: Any) -> int:

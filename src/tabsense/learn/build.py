@@ -10,6 +10,8 @@ from tabsense.errors import TabSenseWarning
 from tabsense.learn.assemble import Provenance, assemble, record_of
 from tabsense.learn.fit import fit_predictor
 from tabsense.learn.options import FitOptions
+from tabsense.learn.scorecard.design import Design
+from tabsense.learn.scorecard.terms import DECIMALS
 from tabsense.learn.shares.estimate import Calibrated, calibrate, with_base_shifted
 from tabsense.learn.shares.gains import gains_of, usual_thresholds
 from tabsense.learn.shares.projection import Projection
@@ -18,7 +20,7 @@ from tabsense.learn.training_set import TrainingSet
 from tabsense.learn.validation.cross_validation import HeldOut, cross_validate
 from tabsense.learn.validation.diagnostics import giveaways, prior_score
 from tabsense.model.parts import Model
-from tabsense.model.record import Record
+from tabsense.model.record import Opinion, Record
 from tabsense.model.summary import doubt_about_shares
 from tabsense.words import listed
 
@@ -61,6 +63,8 @@ def build_model(
         prior_score=prior_score(training),
         giveaways=giveaways(training),
         validation=held_out.validation() if held_out else None,
+        corrections=options.corrections,
+        opinions=tuple(_opinions(training.design)),
         thresholds=usual_thresholds(calibrated) if calibrated else (),
         gains=gains_of(calibrated) if calibrated and validate else (),
     )
@@ -70,6 +74,14 @@ def build_model(
         predictor, training.table, prepared.inputs, training.target, provenance.estimator, record
     )
     return Built(model, held_out, calibrated)
+
+
+def _opinions(design: Design) -> Iterator[Opinion]:
+    """The scorecard keeps few of the prior's rules, and `suggest` and the report need them all."""
+    strengths = design.prior_strengths
+    strengths = (strengths - strengths[:, :1] if strengths.shape[1] == 2 else strengths).round(DECIMALS) + 0.0
+    for rule in strengths.any(axis=1).nonzero()[0].tolist():
+        yield Opinion(design.conditions[rule], tuple(strengths[rule].tolist()))
 
 
 def _cautions(record: Record) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import math
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,9 +10,12 @@ from numpy.typing import NDArray
 from tabsense.learn.amounts.response import fit_response
 from tabsense.learn.amounts.scale import choose_scale
 from tabsense.learn.assemble import Predictor, assemble
+from tabsense.learn.corrections.constraints import hidden_from_trees
 from tabsense.learn.options import FitOptions
 from tabsense.learn.scorecard.fit import fit_scorecard
 from tabsense.learn.scorecard.terms import DECIMALS, stored_scorecard
+from tabsense.learn.shortening.shorten import shorten
+from tabsense.learn.shortening.terms import with_rules
 from tabsense.learn.splits import Fold
 from tabsense.learn.targets import Targets
 from tabsense.learn.training_set import TrainingSet
@@ -42,6 +45,7 @@ def scorer_of(predictor: Predictor, training: TrainingSet, n_threads: int | None
 
 def fit_predictor(training: TrainingSet, options: FitOptions) -> Fit:
     deadline = time.monotonic() + (math.inf if options.time_budget is None else options.time_budget)
+    training = replace(training, prepared=training.prepared.with_free_rules(options.corrections.fixed_rules))
     scale = None
     if training.n_outputs == 1:
         scale = choose_scale(training.labels, training.table, training.rows, training.splits.groups)
@@ -51,9 +55,11 @@ def fit_predictor(training: TrainingSet, options: FitOptions) -> Fit:
     centre, unit = (scale.centre, scale.spread) if scale else (0.0, 1.0)
     decimals = DECIMALS - math.floor(math.log10(unit))
 
-    folds = _folds(training, options.seed)
+    folds, columns = _folds(training, options.seed), training.table.columns
     has_trees = options.uses_trees and bool(folds) and suits_trees(targets)
-    fitted = fit_scorecard(training, targets, folds, has_trees)
+    has_trees &= len(hidden_from_trees(options.corrections, columns)) < len(columns)
+    short = shorten(training, targets, fit_scorecard(training, targets, folds, has_trees), options)
+    fitted = short.kept
     if has_trees:
         blend = blend_trees(training, targets, folds, fitted, options, deadline, unit, decimals + 2)
     else:
@@ -61,7 +67,9 @@ def fit_predictor(training: TrainingSet, options: FitOptions) -> Fit:
         rows = np.arange(targets.n_rows) if is_random else np.concatenate([test for _, test in folds])
         blend = Blend.without_trees(fitted, rows)
 
-    response, held_points = None, unit * blend.held_points + centre
+    head_weight = unit * blend.head_weight
+    corrected = short.correction(training.table, training.rows[blend.held_rows], head_weight)
+    response, held_points = None, unit * blend.held_points + centre + corrected
     if scale:
         lift = scale.lift(blend.held_rows, held_points[:, 0])
         centre, held_points = centre + lift, held_points + lift
@@ -69,11 +77,12 @@ def fit_predictor(training: TrainingSet, options: FitOptions) -> Fit:
     scorecard = stored_scorecard(
         training,
         fitted,
-        head_weight=unit * blend.head_weight,
+        head_weight=head_weight,
         level_weight=unit * blend.level_weight,
         base=unit * blend.base + centre,
         decimals=decimals,
     )
+    scorecard = with_rules(scorecard, short.rules, head_weight, short.pins, decimals)
     trust = fitted.head.trust if training.design.prior_strengths.any() else None
     predictor = Predictor((scorecard,), blend.trees, response)
     return Fit(predictor, trust, blend.tree_share, blend.held_rows, held_points)

@@ -12,13 +12,14 @@ from tabsense.learn.hashes import lowest_rows, row_hashes
 from tabsense.learn.inputs import Inputs
 from tabsense.learn.pool import Pool
 from tabsense.learn.scorecard.design import Design, build_design
+from tabsense.learn.shortening.candidates import FullRules
 from tabsense.learn.structure.use import Structure
 from tabsense.learn.text.guess import word_rules
 from tabsense.learn.text.lexicon import Lexicon, build_lexicon
 from tabsense.prior.consult import PriorSource
 from tabsense.prior.parts import Prior, Question
 from tabsense.rules.bands import Bands, bands_of
-from tabsense.rules.syntax import columns_of
+from tabsense.rules.syntax import Condition, columns_of
 from tabsense.table.columns import Table
 from tabsense.table.frames import positions_of
 
@@ -61,10 +62,12 @@ class PreparedTable:
     table: Table  # with its columns in alphabetical order, and the levels that the prior names
     row_keys: NDArray  # a number for each row that depends on its cells alone
     sample: NDArray  # some rows, at random
+    bands: dict[str, Bands]
     design: Design
     lexicon: Lexicon | None  # the words of its text
     whole: "PreparedTable | None" = None  # the same with its entity's key, if that has been taken out
     _without_keys: dict[str, "PreparedTable"] = field(default_factory=dict, init=False)
+    _with_free: dict[tuple[Condition, ...], "PreparedTable"] = field(default_factory=dict, init=False)
 
     @cached_property
     def structure(self) -> Structure:
@@ -73,6 +76,22 @@ class PreparedTable:
     @cached_property
     def pool(self) -> Pool:
         return Pool(self.table, self.design)
+
+    @cached_property
+    def full_rules(self) -> FullRules:
+        return FullRules.of(self.design, self.bands, self.prior, self.table.take(self.sample))
+
+    def with_free_rules(self, rules: tuple[Condition, ...]) -> "PreparedTable":
+        """The same, but the head can give each rule its whole effect, and so smears none over the bands."""
+        if rules and rules not in self._with_free:
+            sample = self.table.take(self.sample)
+            design = build_design(sample, self.bands, self.prior, self.question.n_outputs, rules)
+            if self.lexicon:
+                design = design.with_derived(word_rules(self.lexicon, self.question))
+            if len(self._with_free) > 1:  # a fit needs two: with its pins, and without
+                self._with_free.clear()
+            self._with_free[rules] = replace(self, design=design)
+        return self._with_free[rules] if rules else self
 
     def without_key(self, name: str, n_labelled: int) -> "PreparedTable":
         """The same, but no rule is on that column.
@@ -135,4 +154,6 @@ def prepare_table(
             prior = replace(
                 prior, consultation=replace_fields(prior.consultation, encoder=lexicon.encoder.name)
             )
-    return PreparedTable(inputs, question, source, prior, resolution, table, keys, sample, design, lexicon)
+    return PreparedTable(
+        inputs, question, source, prior, resolution, table, keys, sample, bands, design, lexicon
+    )

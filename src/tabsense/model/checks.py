@@ -57,6 +57,7 @@ def check_model(model: Model) -> None:
     _require(sum(map(abs, every_point)) < _MAX_POINTS, "points out of range")
     for term in terms:
         _check_rule(term.condition, columns, 0)
+    _check_record(model)
     for tree in model.trees:
         _check_tree(tree, model)
     _require(_table_bytes(model) <= _MAX_TABLE_BYTES, "more rules than can be scored")
@@ -80,6 +81,26 @@ def _table_bytes(model: Model) -> int:
         + for_splits
         + _LETTER_BYTES * n_letters
     )
+
+
+def _check_record(model: Model) -> None:
+    record, columns, n_classes = model.record, model.columns_by_name, len(model.classes)
+    corrections = record.corrections
+    for rule in (*corrections.fixed_rules, *(opinion.condition for opinion in record.opinions)):
+        _check_rule(rule, columns, 0)
+    by_output = [*(pin.points for pin in corrections.pins), *(one.strengths for one in record.opinions)]
+    _require(all(len(part) == model.n_outputs for part in by_output), "points of the wrong length")
+    are_known = corrections.directions.keys() <= columns.keys() and not (
+        corrections.directions and n_classes > 2
+    )
+    _require(are_known and set(corrections.directions.values()) <= {-1, 1}, "a bad direction")
+    by_class = (record.thresholds, record.gains, record.shares.by_class if record.shares else ())
+    _require(
+        all(len(part) in (0, n_classes) for part in by_class), "a record for the wrong number of classes"
+    )
+    _require(record.shares is None or n_classes > 0, "shares without classes")
+    for cuts in record.gains:
+        _require(bool(cuts) and all(0 < cut.flagged <= 1 for cut in cuts), "bad gains")
 
 
 def _check_response(response: Response, columns: dict[str, Column]) -> None:

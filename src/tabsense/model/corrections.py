@@ -2,7 +2,7 @@
 
 import msgspec
 
-from tabsense.rules.syntax import Condition
+from tabsense.rules.syntax import Condition, columns_of
 
 
 class Pin(msgspec.Struct, frozen=True):
@@ -23,3 +23,7 @@ class Corrections(msgspec.Struct, frozen=True, omit_defaults=True):
     def fixed_rules(self) -> tuple[Condition, ...]:
         """The rules whose points the labels do not set."""
         return (*(pin.condition for pin in self.pins), *self.forbidden)
+
+    @property
+    def fixed_columns(self) -> set[str]:
+        return {name for rule in self.fixed_rules for name in columns_of(rule)}

@@ -28,6 +28,7 @@ class Term(_Part, frozen=True):
     prior_points: tuple[float, ...] = ()  # the part of `points` that came from the prior
     # What the prior said before the labels weighed it.
     prior_strengths: tuple[float, ...] = msgspec.field(default=(), name="opinion")
+    is_pinned: bool = False  # the user set its points
 
 
 class Scorecard(_Part, frozen=True):

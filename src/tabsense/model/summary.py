@@ -3,9 +3,13 @@
 from collections import Counter
 from pathlib import PurePath
 
+from tabsense.model.classes import sought_class
+from tabsense.model.level_tables import level_tables
 from tabsense.model.parts import Model
 from tabsense.model.record import Record
-from tabsense.words import counted
+from tabsense.model.text_columns import text_columns
+from tabsense.rules.text import to_text
+from tabsense.words import counted, listed
 
 
 def describe_data(model: Model) -> str:
@@ -21,7 +25,12 @@ def describe_data(model: Model) -> str:
 
 
 def describe_form(model: Model) -> str:
-    rules = counted(sum(len(card.terms) for card in model.scorecards), "rule")
+    tables = [(f"the words of {text.name!r}", text.terms) for text in text_columns(model)]
+    tables += [(f"the levels of {name!r}", terms) for name, terms in level_tables(model).items()]
+    n_terms = sum(len(card.terms) for card in model.scorecards)
+    rules = counted(n_terms - sum(len(terms) - 1 for _, terms in tables), "rule")
+    if tables:
+        rules += f", counting {listed([words for words, _ in tables])} as one{' each' * (len(tables) > 1)}"
     if len(model.scorecards) > 1:
         return f"The average of {len(model.scorecards)} scorecards, with {rules} in all."
     if not model.trees:
@@ -29,6 +38,29 @@ def describe_form(model: Model) -> str:
     share = model.record.tree_share
     trees = counted(len(model.trees), "tree")
     return f"A scorecard of {rules}, and {trees} that have {share:.0%} of the say."
+
+
+def describe_directions(model: Model) -> str:
+    sought = sought_class(model)
+    subject = f"The chance of {model.classes[sought]!r}" if model.classes else "The prediction"
+    sign = -1 if model.classes and not sought else 1
+    directions = model.record.corrections.directions
+    clauses = [
+        f"only {verb} with {', '.join(names)}"
+        for verb, wanted in (("rises", sign), ("falls", -sign))
+        if (names := [repr(name) for name in directions if directions[name] == wanted])
+    ]
+    return f"{subject} {', and '.join(clauses)}."
+
+
+def describe_corrections(model: Model) -> str | None:
+    corrections, columns = model.record.corrections, model.columns_by_name
+    sentences = [describe_directions(model)] if corrections.directions else []
+    pinned = [pin.condition for pin in corrections.pins]
+    for title, rules in (("Pinned", pinned), ("Forbidden", corrections.forbidden)):
+        if rules:
+            sentences.append(f"{title}: {listed([to_text(rule, columns) for rule in rules], 40, '; ')}.")
+    return " ".join(sentences) or None
 
 
 def describe_consultation(model: Model) -> str:

@@ -30,7 +30,7 @@ def text_columns(model: Model, n_words: int = 6) -> list[TextColumn]:
     """The columns with many word rules, each with the ``n_words`` that do most for each class."""
     by_column = defaultdict(list)
     for term in model.scorecards[0].terms if len(model.scorecards) == 1 else ():
-        if isinstance(term.condition, Contains) and not term.condition.negated:
+        if isinstance(term.condition, Contains) and not term.condition.negated and not term.is_pinned:
             by_column[term.condition.column].append((term.condition.phrase, term))
     return [_entry(model, name, some, n_words) for name, some in by_column.items() if len(some) > _FEW_WORDS]
 

@@ -4,8 +4,11 @@ import warnings
 from collections import Counter
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from tabsense.errors import LanguageModelError, TabSenseWarning
 from tabsense.llm.writer import Reply, Request, Writer
+from tabsense.prior.marks import read_marks, without_marks
 from tabsense.prior.parts import Consultation, Prior, WeightedRule
 from tabsense.prior.rule_file import FITTED_MARK
 from tabsense.prior.stated_shares import mean_shares, take_shares
@@ -17,6 +20,10 @@ from tabsense.table.columns import Table
 def collect_rules(writer: Writer, requests: Sequence[Request], table: Table, classes: Sequence[str]) -> Prior:
     """One rule set for each usable reply. If there is none, the error gives the commonest cause."""
     replies = writer.write(requests)
+    marks = []
+    if not writer.is_live:
+        marks = [read_marks(reply.text, table, classes) for reply in replies]
+        replies = [replace(reply, text=without_marks(reply.text)) for reply in replies]
     parsed_replies = [_read(reply, table, classes) for reply in replies]
     if not any(parsed.rules for parsed in parsed_replies) and any(reply.is_cached for reply in replies):
         # Otherwise one useless answer would fail every later fit as well.
@@ -59,7 +66,9 @@ def collect_rules(writer: Writer, requests: Sequence[Request], table: Table, cla
     )
     stated = (take_shares(reply.text, classes)[1] for reply in replies)
     shares = mean_shares([some for some, parsed in zip(stated, parsed_replies, strict=True) if parsed.rules])
-    return Prior(rule_sets, consultation, shares)
+    pinned = tuple(rule for some, _ in marks for rule in some)
+    forbidden = tuple(rule for _, some in marks for rule in some)
+    return Prior(rule_sets, consultation, shares, pinned=pinned, forbidden=forbidden)
 
 
 def _read(reply: Reply, table: Table, classes: Sequence[str]) -> ParsedReply:

@@ -59,6 +59,9 @@ class Prior:
     shares: tuple[float, ...] = ()  # how common the replies expect each class to be
     is_questioned: bool = False  # scored by the embedded model, which earns far less trust than written rules
     described_share: float = 0.0  # of the columns that it was questioned about
+    # What a person marked in a file of rules. A language model's reply can bind nothing.
+    pinned: tuple[WeightedRule, ...] = ()
+    forbidden: tuple[Condition, ...] = ()
 
     @property
     def rules(self) -> list[WeightedRule]:

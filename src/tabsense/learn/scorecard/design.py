@@ -96,11 +96,13 @@ class Design:
         return WordRules(self.conditions[self.n_dense :]) if len(self.conditions) > self.n_dense else None
 
 
-def build_design(sample: Table, bands: Mapping[str, Bands], prior: Prior, n_outputs: int) -> Design:
-    """``sample`` holds training rows, labelled or not."""
+def build_design(
+    sample: Table, bands: Mapping[str, Bands], prior: Prior, n_outputs: int, free: Sequence[Condition] = ()
+) -> Design:
+    """``sample`` holds training rows, labelled or not. Each ``free`` rule is a feature, barely shrunk."""
     banded = [condition for column in bands.values() for condition in column.conditions]
     stated = [rule.condition for rule in prior.rules]
-    conditions = tuple(dict.fromkeys([*banded, *stated]))
+    conditions = tuple(dict.fromkeys([*banded, *stated, *free]))
     truth = truth_matrix(conditions, sample).astype(np.float32)
     coverage = truth.mean(axis=0, dtype=float)
     truth -= coverage.astype(np.float32)
@@ -145,6 +147,7 @@ def build_design(sample: Table, bands: Mapping[str, Bands], prior: Prior, n_outp
             sparse.diags_array(np.sqrt(strengths), format="csc")[:, np.flatnonzero(strengths)]
         ),
         "prior": normalised(sparse.csc_array(prior_strengths)),
+        "free": sparse.eye_array(len(conditions), format="csc")[:, list(map(conditions.index, free))],
     }
     ends = np.cumsum([mixtures.shape[1] for mixtures in groups.values()]).tolist()
     spans = {name: slice(start, end) for name, start, end in zip(groups, [0, *ends], ends, strict=False)}

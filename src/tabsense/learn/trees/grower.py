@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
+from dataclasses import replace
 from threading import Event
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ import lightgbm
 import numpy as np
 from numpy.typing import NDArray
 
+from tabsense.learn.corrections.constraints import hidden_from_trees
 from tabsense.learn.options import FitOptions
 from tabsense.learn.splits import Fold
 from tabsense.learn.targets import Targets, Unseen
@@ -50,6 +52,10 @@ class Grower:
         self._on_levels = [position for position, column in enumerate(columns) if column.has_levels]
         n_trees_a_round = targets.n_outputs if targets.n_outputs > 2 else 1
         self._members = portfolio(targets.n_rows, len(columns), n_trees_a_round, options.max_leaves)
+        hidden = hidden_from_trees(options.corrections, training.table.columns)
+        if hidden:  # only the scorecard can then speak for those columns, so every member starts from it
+            self._matrix[:, [column.name in hidden for column in columns]] = 0
+            self._members = [replace(member, corrects_scorecard=True) for member in self._members]
         # A fold's trees will do if they saw nearly every row, unless the rows they missed are the latest.
         self._refits = len(folds[0].train) < 0.9 * targets.n_rows or training.splits.times is not None
         # On macOS torch brings its own OpenMP, and two at work in one process can crash it.
@@ -61,6 +67,9 @@ class Grower:
             "deterministic": True,
             "force_col_wise": True,
         }
+        if directions := options.corrections.directions:
+            signs = [directions.get(column.name, 0) * (column.name not in hidden) for column in columns]
+            self._settings["monotone_constraints"] = signs
 
     def try_portfolio(self, deadline: float) -> list[Trial]:
         """Try the members in order, and leave time before ``deadline`` to refit them."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from msgspec.structs import replace as replace_fields
 from numpy.typing import NDArray
 
 from tabsense.learn.fit import fit_predictor, scorer_of
@@ -36,6 +37,7 @@ class HeldOut:
     groups: NDArray | None = None
     times: NDArray | None = None
     others: tuple["HeldOut", ...] = ()  # from other splits, where the table does not tell which applies
+    with_pins: float | None = None  # the higher score that pinned rules gave
 
     def validation(self) -> Validation:
         dependence = Dependence.of(self.folds, self.groups, self.times)
@@ -45,7 +47,8 @@ class HeldOut:
             score = float(np.mean([one._auc() for one in (self, *self.repeats)]))
             metric, figures = "AUC", (score, *auc_interval(score, self.labels, self.predictions, dependence))
         others = tuple(other.validation() for other in self.others)
-        return Validation(metric, *figures, len(self.rows), len(np.unique(self.folds)), self.split, others)
+        n_folds = len(np.unique(self.folds))
+        return Validation(metric, *figures, len(self.rows), n_folds, self.split, others, self.with_pins)
 
     def _numbers(self) -> tuple[NDArray, NDArray]:
         """The truth and the predictions. Telling one period from another earns nothing within a period."""
@@ -72,7 +75,19 @@ def cross_validate(training: TrainingSet, options: FitOptions) -> HeldOut | None
 
     Also None when the prior's rules came from an earlier fit, since they have seen these labels, and when
     no split that matches the use leaves two classes to learn from and two to test on.
+
+    Pinned points may have been copied from a fit on these labels, so they can lower the score but never
+    raise it.
     """
+    held = _with_every_split(training, options)
+    if not (held and options.corrections.pins):
+        return held
+    unpinned = replace(options, corrections=replace_fields(options.corrections, pins=()))
+    without, score = _with_every_split(training, unpinned), held.validation().score
+    return replace(without, with_pins=score) if without and without.validation().score < score else held
+
+
+def _with_every_split(training: TrainingSet, options: FitOptions) -> HeldOut | None:
     if training.n_outputs == 1:
         n_folds = _N_FOLDS * (len(training.rows) > _N_FOLDS)
     else:

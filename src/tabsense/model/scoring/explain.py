@@ -22,7 +22,9 @@ _BLOCK_CELLS = 1 << 20
 
 
 def origin_of(term: Term) -> str:
-    """Whether the language model, the labels or both gave most of a rule's points."""
+    """Whether the user, the language model, the labels or both of those gave most of a rule's points."""
+    if term.is_pinned:
+        return "pinned"
     from_prior = term.prior_points or (0.0,) * len(term.points)
     from_labels = [whole - part for whole, part in zip(term.points, from_prior, strict=True)]
     prior_size, label_size = _spread(from_prior), _spread(from_labels)

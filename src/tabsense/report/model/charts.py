@@ -10,6 +10,7 @@ from msgspec.structs import astuple
 from tabsense.model.outlook import Bin, Cut
 from tabsense.model.validation import Validation
 from tabsense.report.charts import BLUE, GREY, INK, ORANGE
+from tabsense.report.model.decision import Decision
 
 _WORST_SHOWN = -1.0  # R-squared has no floor, and one wild baseline would squash the rest
 
@@ -29,6 +30,20 @@ def draw_scores(axes: Axes, scores: Mapping[str, Validation], chance: float) -> 
         xlim=(lowest - 0.04, 1.02), ylim=(len(scores) - 0.5, -0.5), xlabel=f"{metric} (dashed: guessing)"
     )
     axes.locator_params(axis="x", nbins=5)
+
+
+def draw_gains(axes: Axes, decision: Decision, n_rows: int) -> None:
+    acted = [0, *(cut.flagged * n_rows for cut in decision.cuts)]
+    values, lows, highs = np.array([(0, 0, 0), *(astuple(cut.found) for cut in decision.cuts)]).T
+    axes.plot(acted, values, color=BLUE, label="Highest scores first")
+    axes.fill_between(acted, lows, highs, color=BLUE, alpha=0.15, linewidth=0)
+    axes.plot([0, n_rows], [0, 1], color=GREY, linestyle="--", linewidth=1, label="At random")
+    axes.plot(decision.main.n_rows, decision.main.gain.found.value, "o", color=BLUE)
+    axes.set(xlabel="Rows acted on", ylabel="Share found", xlim=(0, n_rows), ylim=(0, 1.02))
+    axes.xaxis.set_major_formatter(EngFormatter(sep="") if n_rows >= 100_000 else "{x:,.0f}")
+    axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
+    axes.locator_params(axis="x", nbins=5, integer=True)
+    axes.legend(loc="lower right")
 
 
 def draw_calibration(axes: Axes, bins: Sequence[Bin], is_regression: bool) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import binomtest, t
 
+from tabsense.model.classes import sought_class
 from tabsense.model.outlook import Bin
 from tabsense.model.parts import Label
 from tabsense.model.shares import Interval
@@ -103,6 +104,7 @@ def _group(name: str, rows: NDArray, evidence: Evidence) -> Group:
             errors = (gaps.mean(), np.abs(gaps).mean())
         else:
             is_wrong = predictions.argmax(axis=1) != labels
-            by_class = [is_wrong[labels == code] for code in (0, 1) if scores.shape[1] == 2]
+            sought = sought_class(evidence.model)
+            by_class = [is_wrong[labels == code] for code in (1 - sought, sought) if scores.shape[1] == 2]
             rates = list(map(Rate.of, [is_wrong, *by_class]))
     return Group(name, len(scores), scores.mean(axis=0), chosen, n_tested, rates, errors)

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from tabsense.model.parts import Label
+from tabsense.model.parts import Label, Model
 from tabsense.model.scoring.scorer import Scorer
 from tabsense.model.text_columns import TextColumn, text_columns
 from tabsense.report.model.evidence import FEWEST_ROWS, Evidence
-from tabsense.report.model.rules import average_terms, shown_points
+from tabsense.report.model.rules import average_terms, shown_outputs, shown_points
 from tabsense.report.model.words import value_words
 from tabsense.rules.bands import bands_of
 from tabsense.rules.evaluate import holds, truth_matrix
@@ -41,7 +41,9 @@ def effects_of(evidence: Evidence) -> list[Effect]:
     model, table = evidence.model, evidence.table
     n_rows = min(_SAMPLE_ROWS, max(200, _SAMPLE_CELLS // (len(model.columns) * model.n_outputs + 1)))
     sample = table.take(np.random.default_rng(0).permutation(table.n_rows)[:n_rows])
-    whole, from_prior = (shown_points(some - some.mean(axis=0)) for some in _credits(evidence.scorer, sample))
+    whole, from_prior = (
+        shown_points(some - some.mean(axis=0), model) for some in _credits(evidence.scorer, sample)
+    )
     effects, texts = [], {text.name: text for text in text_columns(model)}
     for position, column in enumerate(model.columns):
         points, prior = whole[:, position], from_prior[:, position]
@@ -54,9 +56,9 @@ def effects_of(evidence: Evidence) -> list[Effect]:
             for words, rows in named_bands(table, column.name, _N_BANDS, sample)
         ]
         if column.name in texts and texts[column.name].strongest:
-            bands = _word_bands(texts[column.name], outputs)
+            bands = _word_bands(texts[column.name], outputs, model)
         prior_share = np.abs(prior).sum() / (np.abs(prior).sum() + np.abs(points - prior).sum())
-        names = [model.shown_outputs[output] for output in outputs]
+        names = [shown_outputs(model)[output] for output in outputs]
         effects.append(Effect(column.name, sizes.mean(), prior_share, names, bands))
     return sorted(effects, key=lambda effect: -effect.size)
 
@@ -77,11 +79,13 @@ def named_bands(table: Table, name: str, n_bands: int, sample: Table) -> Iterato
         yield "anything else", rest
 
 
-def _word_bands(text: TextColumn, outputs: NDArray) -> list[tuple[str, NDArray]]:
+def _word_bands(text: TextColumn, outputs: NDArray, model: Model) -> list[tuple[str, NDArray]]:
     """The strongest words for each of these outputs, with what each adds to a row that holds it."""
     groups = list(text.strongest.values())
     points = {
-        word.phrase: shown_points(np.array(word.term.points))[outputs] for some in groups for word in some
+        word.phrase: shown_points(np.array(word.term.points), model)[outputs]
+        for some in groups
+        for word in some
     }
     largest = sorted(points, key=lambda phrase: -np.abs(points[phrase]).max())[:_N_BANDS]
     return [(f"has “{phrase}”", points[phrase]) for phrase in points if phrase in largest]

@@ -6,17 +6,19 @@ from typing import Any
 from markupsafe import Markup
 
 from tabsense.model import summary
-from tabsense.model.classes import positive_class
+from tabsense.model.classes import sought_class
 from tabsense.model.outlook import Bin
-from tabsense.model.parts import Label, Model
+from tabsense.model.parts import Model
 from tabsense.model.scoring.explain import points_text
 from tabsense.model.text_columns import text_columns, without_words
 from tabsense.report.charts import chart
 from tabsense.report.model import checks, verdict
-from tabsense.report.model.charts import draw_calibration, draw_scores, draw_thresholds
+from tabsense.report.model.charts import draw_calibration, draw_gains, draw_scores, draw_thresholds
+from tabsense.report.model.decision import Decision, decision_of, opening
 from tabsense.report.model.effects import effects_of
 from tabsense.report.model.evidence import Evidence
 from tabsense.report.model.rules import claims_of, rules_of
+from tabsense.report.model.sheet import sheet_of
 from tabsense.report.model.words import amount_text, points_beside, share_text
 from tabsense.report.render import render
 from tabsense.words import counted
@@ -25,11 +27,15 @@ _N_WORDS = 10  # for each class
 
 
 def model_page(evidence: Evidence) -> str:
-    effects = effects_of(evidence)
+    effects, decision = effects_of(evidence), decision_of(evidence.model)
     groups = checks.groups_of(evidence, evidence.group) if evidence.group else []
     return render(
         "model/page.html",
         **_shared(evidence.model),
+        opening=opening(evidence.model, decision),
+        decision=decision,
+        gains_chart=decision and _gains_chart(decision, evidence.model),
+        sheet=sheet_of(evidence.model),
         conclusions=verdict.conclusions(evidence, effects),
         cautions=verdict.cautions(evidence, groups),
         why_untested=verdict.why_untested(evidence.model.record),
@@ -38,7 +44,7 @@ def model_page(evidence: Evidence) -> str:
         baselines=evidence.baselines,
         score_chart=_score_chart(evidence),
         tests=_tests(evidence),
-        sought=_sought(evidence.model),
+        sought=sought_class(evidence.model),
         is_fair_sample=evidence.is_fair_sample,
         group_column=next(iter(evidence.group.columns)) if evidence.group else None,
         groups=groups,
@@ -65,10 +71,9 @@ def _shared(model: Model) -> dict[str, Any]:
     }
 
 
-def _sought(model: Model) -> Label | None:
-    """The one of two classes that thresholds are for."""
-    is_binary = len(model.classes) == 2
-    return model.classes[positive_class(model.classes, model.record.label_counts)] if is_binary else None
+def _gains_chart(decision: Decision, model: Model) -> Markup:
+    draw = partial(draw_gains, decision=decision, n_rows=model.record.n_rows)
+    return chart(draw, "The share of the class that is found, by the number of rows acted on")
 
 
 def _score_chart(evidence: Evidence) -> Markup | None:

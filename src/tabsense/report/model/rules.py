@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from tabsense.model.classes import sought_class
+from tabsense.model.opinions import opinions_of
 from tabsense.model.parts import Label, Model, Term
 from tabsense.model.scoring.explain import influence_of, origin_of
 from tabsense.report.model.evidence import FEWEST_ROWS, Evidence
@@ -54,17 +56,22 @@ def average_terms(model: Model) -> list[Term]:
             average([term.points for term in some]),
             some[0].coverage,
             average([term.prior_points for term in some]),
-            average([term.prior_strengths for term in some]),
+            is_pinned=some[0].is_pinned,
         )
         for condition, some in by_rule.items()
     )
     return sorted(terms, key=influence_of, reverse=True)
 
 
-def shown_points(points: NDArray) -> NDArray:
-    """Along the last axis: the second of two classes' lead, or each class's lead over the average class."""
+def shown_outputs(model: Model) -> tuple[Label, ...]:
+    """The sought one of two classes, every class, or the target."""
+    return (model.classes[sought_class(model)],) if len(model.classes) == 2 else model.shown_outputs
+
+
+def shown_points(points: NDArray, model: Model) -> NDArray:
+    """Along the last axis: the sought one of two classes' lead, or each class's lead over the average."""
     if points.shape[-1] == 2:
-        return np.diff(points)
+        return np.diff(points) * (1 if sought_class(model) else -1)
     return points - points.mean(axis=-1, keepdims=True) if points.shape[-1] > 2 else points
 
 
@@ -73,8 +80,8 @@ def rules_of(model: Model) -> list[Rule]:
     columns = model.columns_by_name
     rules = []
     for term in average_terms(model):
-        points = shown_points(np.array(term.points))
-        towards = model.shown_outputs[points.argmax()]
+        points = shown_points(np.array(term.points), model)
+        towards = shown_outputs(model)[points.argmax()]
         rules.append(
             Rule(rule_words(term.condition, columns), towards, points.max(), term.coverage, origin_of(term))
         )
@@ -87,18 +94,19 @@ def claims_of(evidence: Evidence) -> list[Claim]:
     step = max(1, len(evidence.labelled) // _MOST_LABELS)
     table, labels = evidence.table.take(evidence.labelled[::step]), evidence.labels[::step]
     claims = []
-    terms = [term for term in average_terms(model) if term.prior_strengths]
-    for term, truth in zip(terms, truth_matrix([term.condition for term in terms], table).T, strict=True):
-        said = shown_points(np.array(term.prior_strengths))
+    opinions = opinions_of(model)
+    truths = truth_matrix([opinion.condition for opinion in opinions], table).T
+    for opinion, truth in zip(opinions, truths, strict=True):
+        said = shown_points(np.array(opinion.strengths), model)
         output = int(np.abs(said).argmax())
-        about = model.shown_outputs[output]
+        about = shown_outputs(model)[output]
         outcomes = labels if model.response else labels == model.classes.index(about)
         inside, outside = outcomes[truth], outcomes[~truth]
         if min(len(inside), len(outside)) < FEWEST_ROWS or not outcomes.std():
             continue
         error = outcomes.std() * np.sqrt(1 / len(inside) + 1 / len(outside))
         support = np.sign(said[output]) * (inside.mean() - outside.mean()) / error
-        words = rule_words(term.condition, table.columns)
+        words = rule_words(opinion.condition, table.columns)
         claims.append(
             Claim(
                 words,

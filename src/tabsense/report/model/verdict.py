@@ -91,9 +91,10 @@ def _origins(evidence: Evidence, effects: list[Effect]) -> str | None:
     share = sum(effect.size * effect.prior_share for effect in effects) / sum(
         effect.size for effect in effects
     )
-    if not record.n_labelled:
+    if not (record.n_labelled or record.corrections.pins):
         return "The whole score is a language model's opinion."
-    return f"About {share_text(share)} of it follows a language model's opinion; the labels gave the rest."
+    others = "the labels and the pinned rules" if record.corrections.pins else "the labels"
+    return f"About {share_text(share)} of it follows a language model's opinion; {others} gave the rest."
 
 
 def _unequal_errors(groups: list[Group]) -> list[str]:

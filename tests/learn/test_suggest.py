@@ -57,6 +57,17 @@ def test_a_saved_model_suggests_the_same_rows_without_its_replies(tmp_path):
     assert model.suggest(X).tolist() != TabSenseClassifier().suggest(X).tolist()
 
 
+def test_a_short_scorecard_keeps_its_whole_prior_for_suggesting(tmp_path):
+    X, amounts = customers()
+    (tmp_path / "replies.txt").write_text(
+        "Class yes:\n- a > 0 and b < 0\n- c * d > 1\nClass no:\n- plan is Basic"
+    )
+    y = only(np.where(amounts > 0, "yes", "no"), range(8))
+    model = TabSenseClassifier(llm=f"replies:{tmp_path / 'replies.txt'}", max_rules=1)
+    table = model.prepare(X, y)
+    assert model.fit(table, y).suggest(X, y).tolist() == model.suggest(table, y).tolist()
+
+
 def test_a_prepared_table_gives_the_same_rows_and_skipped_ones_stay_out():
     X, amounts = customers()
     y, model = only(amounts > 0, range(10)), TabSenseClassifier()

@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from tabsense.learn.fit import fit_predictor, scorer_of
 from tabsense.learn.options import FitOptions
 from tabsense.learn.training_set import TrainingSet
-from tabsense.learn.validation.cross_validation import HeldOut
+from tabsense.learn.validation.cross_validation import HeldOut, refit_and_predict
 from tabsense.model.validation import Validation
 from tabsense.words import counted, listed
 
@@ -65,13 +64,9 @@ def _score_with(fraction: float, training: TrainingSet, options: FitOptions, hel
     def refitted(deal: HeldOut) -> HeldOut:
         predictions = np.empty_like(deal.predictions)
         for fold, rows in enumerate(deal.trained):
-            part = training.take(
-                _part_of(np.flatnonzero(np.isin(training.rows, rows)), fraction, training, fold)
-            )
-            scorer = scorer_of(fit_predictor(part, options).predictor, part, options.n_threads)
-            unseen = training.table.take(deal.rows[deal.folds == fold])
-            score = scorer.amounts if part.n_outputs == 1 else scorer.probabilities
-            predictions[deal.folds == fold] = score(unseen)
+            part = _part_of(np.flatnonzero(np.isin(training.rows, rows)), fraction, training, fold)
+            is_tested = deal.folds == fold
+            predictions[is_tested] = refit_and_predict(training.take(part), options, deal.rows[is_tested])
         return replace(deal, predictions=predictions, others=(), repeats=tuple(map(refitted, deal.repeats)))
 
     return refitted(held).validation()

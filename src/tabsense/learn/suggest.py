@@ -26,6 +26,7 @@ from tabsense.learn.shares.lottery import Lottery
 from tabsense.learn.targets import softmax
 from tabsense.learn.text.guess import word_rules
 from tabsense.learn.text.lexicon import build_lexicon
+from tabsense.model.opinions import opinions_of
 from tabsense.model.parts import Model
 from tabsense.model.scoring.scorer import Scorer
 from tabsense.prior.parts import Prior, WeightedRule
@@ -181,10 +182,9 @@ def _prior_of(model: Model) -> Prior:
     """A model keeps what its prior said of each rule, so no language model is asked again."""
     first = 1 if model.response else 0  # a regression's one output speaks for the class "high"
     rules = tuple(
-        WeightedRule(term.condition, index, strength)
-        for card in model.scorecards
-        for term in card.terms
-        for index, strength in enumerate(term.prior_strengths, first)
+        WeightedRule(opinion.condition, index, strength)
+        for opinion in opinions_of(model)
+        for index, strength in enumerate(opinion.strengths, first)
     )
     return Prior((rules,), is_questioned=model.record.consultation.llm.startswith("local"))
 

@@ -134,15 +134,19 @@ def _telling(folds: list[Fold], training: TrainingSet, splits: Splits) -> list[F
     return folds if folds and np.ptp(training.labels[np.concatenate([fold.test for fold in folds])]) else []
 
 
+def refit_and_predict(part: TrainingSet, options: FitOptions, rows: NDArray) -> NDArray:
+    """Probabilities, or one column of numbers, for these rows of the table."""
+    scorer = scorer_of(fit_predictor(part, options).predictor, part, options.n_threads)
+    unseen = part.table.take(rows)
+    return scorer.amounts(unseen) if part.n_outputs == 1 else scorer.probabilities(unseen)
+
+
 def _hold_out(
     training: TrainingSet, options: FitOptions, folds: list[Fold], splits: Splits, split: str
 ) -> HeldOut:
-    predictions = []
-    for fold in folds:
-        part = training.take(fold.train)
-        scorer = scorer_of(fit_predictor(part, options).predictor, part, options.n_threads)
-        unseen = training.table.take(training.rows[fold.test])
-        predictions.append(scorer.amounts(unseen) if part.n_outputs == 1 else scorer.probabilities(unseen))
+    predictions = [
+        refit_and_predict(training.take(train), options, training.rows[test]) for train, test in folds
+    ]
     held = np.concatenate([fold.test for fold in folds])
     tested = splits.take(held)
     return HeldOut(

@@ -75,6 +75,7 @@ def test_classes_from_an_unlabelled_file_to_scores(visit, tmp_path):
     page.keyboard.press("Tab")
     expect(page.locator("#reply-result")).to_contain_text("Read 6 rules")
     expect(page.locator(".dropped")).to_contain_text(MARKUP)
+    page.get_by_label("Which way tenure points").select_option(label="Higher → no")
     page.press("#start", "Enter")
 
     rows = [answer(page, "1" if truth[shown_row(page)] == "yes" else "2") for _ in range(20)]
@@ -84,6 +85,10 @@ def test_classes_from_an_unlabelled_file_to_scores(visit, tmp_path):
     assert shown_row(page) == skipped
     expect(page.locator("#panel-score")).to_contain_text("90% interval")
     expect(page.locator("#panel-counts")).to_contain_text("20 labels")
+
+    page.get_by_role("button", name="Add a rule").press("Enter")
+    page.keyboard.type("calls >= 6\t1.5\n")  # the digits and the s are no answers here
+    expect(page.locator(".corrections")).to_contain_text("calls >= 6 (yes +1.50)")
 
     page.get_by_role("link", name="Past labels").press("Enter")
     page.get_by_role("button", name=f"Change row {rows[0] + 1}", exact=True).press("Enter")
@@ -95,6 +100,7 @@ def test_classes_from_an_unlabelled_file_to_scores(visit, tmp_path):
     expect(page.locator("#make")).to_be_focused()
     page.keyboard.press("Enter")
     expect(page.locator("#finish-status")).to_contain_text("Saved in")
+    expect(page.locator("#commands")).to_contain_text("--towards yes --falls tenure")
     with page.expect_download() as download:
         page.get_by_role("link", name="scores.csv").press("Enter")
     scores = pd.read_csv(download.value.path())

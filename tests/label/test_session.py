@@ -3,6 +3,7 @@
 import shlex
 import threading
 
+import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
@@ -126,6 +127,34 @@ def test_a_pasted_reply_gives_a_model_before_any_label(table):
         assert ("calls >= 4", "yes") in [(rule["rule"], rule["label"]) for rule in state["model"]["rules"]]
 
 
+def test_corrections_bind_against_the_labels_until_they_are_taken_away(table):
+    truth = write_leavers(table)
+    with tab_on(table) as tab:
+        tab.add_classes("yes", "no")
+        tab.label_next(truth, 18)
+        assert "no column 'age'" in tab.post("setup", 400, rule="age > 3", correction="forbid")["error"]
+
+        def rise_with_tenure():
+            tab.settled()
+            rows = read_table(table).iloc[[0, 0]].assign(tenure=[2, 58])
+            return np.diff(tab.session.learner.learned.estimator.predict_proba(rows)[:, 1])[0]
+
+        tab.post("setup", column="tenure", direction="yes")
+        assert rise_with_tenure() >= 0
+        tab.post("setup", column="tenure", direction="")
+        assert rise_with_tenure() < 0
+        tab.post("setup", rule="calls >= 5", correction={"label": "no", "points": 2})
+        assert {"rule": "calls >= 5", "label": "no", "points": 2} in tab.settled()["model"]["rules"]
+
+        # A correction that has lost its column stops the fit, but neither the labelling nor a restart.
+        tab.post("setup", column="calls", use="exclude")
+    with tab_on(table) as tab:
+        assert "calls >= 5" in tab.settled()["error"]
+        tab.label_next(truth, 1)
+        tab.post("setup", rule="calls >= 5", correction="free")
+        assert tab.settled()["model"]["nLabelled"] == 19
+
+
 def test_an_endpoint_is_asked_only_after_the_set_up(table):
     write_leavers(table)
     with MockEndpoint(RULES) as endpoint, tab_on(table, llm="openai:test", base_url=endpoint.url) as tab:
@@ -169,6 +198,8 @@ def test_the_printed_command_and_the_live_fit_give_the_final_model(table, tmp_pa
         tab.add_classes("yes", "no")
         tab.post("setup", task="--Won't they leave?", reply=RULES, column="fee, net (€)", use="exclude")
         tab.post("setup", column="calls", meaning="calls to support")
+        tab.post("setup", column="tenure", direction="no", rule="plan is Plus", correction="forbid")
+        tab.post("setup", rule="paperless is true", correction={"label": "no", "points": -0.5})
         positions = tab.label_next(truth, 14)
         tab.settled()
         live = tab.session.learner.learned.estimator

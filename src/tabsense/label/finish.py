@@ -24,14 +24,20 @@ MODEL, REPORT, SQL, DESCRIPTIONS = "model.json", "report.html", "model.sql", "de
 _KEPT_FORMATS = (".xlsx", ".parquet", ".tsv")
 
 
+class Basis(NamedTuple):
+    """Files are out of date once either of these has changed."""
+
+    revision: int
+    llm: str
+
+
 class Order(NamedTuple):
     """What to make the files from."""
 
-    revision: int
+    basis: Basis
     setup: Setup
     labelled: FileTable
     target: str
-    llm: str
     base_url: str | None
     sql_table: str
     dialect: str
@@ -39,7 +45,7 @@ class Order(NamedTuple):
 
 @dataclass(frozen=True)
 class Outcome:
-    revision: int
+    basis: Basis
     step: str = ""  # what is going on; empty once it is over
     files: tuple[str, ...] = ()  # those that are ready
     commands: tuple[str, ...] = ()
@@ -72,19 +78,19 @@ class Finisher:
                 self.outcome = outcome
                 self._on_change()
         except (TabSenseError, OSError) as error:
-            self.outcome = replace(self.outcome or Outcome(order.revision), step="", error=str(error))
+            self.outcome = replace(self.outcome or Outcome(order.basis), step="", error=str(error))
             self._on_change()
 
     def _steps(self, order: Order) -> Iterator[Outcome]:
         folder = self.folder
-        yield Outcome(order.revision, "Writing the labelled table")
+        yield Outcome(order.basis, "Writing the labelled table")
         write_file_table(order.labelled, folder / self._labelled)
         descriptions = {**order.labelled.descriptions, **order.setup.descriptions}
         if descriptions:
             write_file(folder / DESCRIPTIONS, msgspec.json.encode({"descriptions": descriptions}))
         fit, predict = self._fit_command(order, bool(descriptions)), self._predict_command(order)
         commands = tuple(shlex.join(["tabsense", *words]) for words in (fit, predict))
-        outcome = Outcome(order.revision, "Fitting and checking the model", (self._labelled,), commands)
+        outcome = Outcome(order.basis, "Fitting and checking the model", (self._labelled,), commands)
         yield outcome
         fitted = _run(fit)
         warnings = [line for line in fitted.stderr.splitlines() if line.startswith("Warning: ")]
@@ -112,12 +118,12 @@ class Finisher:
             ("describe", has_descriptions and self._path(DESCRIPTIONS)),
             *(("exclude", name) for name in setup.exclude),
             *(("include", name) for name in setup.include),
-            ("llm", order.llm),
-            ("base-url", order.llm.startswith("openai:") and order.base_url),
+            ("llm", order.basis.llm),
+            ("base-url", order.basis.llm.startswith("openai:") and order.base_url),
             ("output", self._path(MODEL)),
             ("report", self._path(REPORT)),
         ]
-        return ["fit", self._path(self._labelled), *self._words(flags)]
+        return ["fit", self._path(self._labelled), *_correction_words(setup), *self._words(flags)]
 
     def _predict_command(self, order: Order) -> list[str]:
         flags = [("interval", order.setup.is_regression and "0.9"), ("output", self._path(self._scores))]
@@ -136,6 +142,17 @@ class Finisher:
     def _path(self, name: str) -> str:
         path = self.folder / name
         return str(path.absolute() if str(path).startswith("-") else path)
+
+
+def _correction_words(setup: Setup) -> list[str]:
+    words = ["--towards", setup.classes[0]] if setup.signs and not setup.is_regression else []
+    for name, sign in setup.signs.items():
+        words += ["--rises" if sign > 0 else "--falls", name]
+    for rule, pin in setup.pins.items():
+        words += ["--pin", rule, f"{pin.label}={pin.points}" if pin.label else str(pin.points)]
+    for rule in setup.forbidden:
+        words += ["--forbid", rule]
+    return words
 
 
 def _run(words: list[str]) -> subprocess.CompletedProcess[str]:

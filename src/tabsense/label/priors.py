@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tabsense.errors import TabSenseError
 from tabsense.files import write_file
 from tabsense.label.setup import Setup
 from tabsense.label.worker import Worker
@@ -61,6 +60,11 @@ class Priors:
         wanted = self._wanted
         return next((one for one in list(self._latest.values()) if one.about is wanted.about), wanted)
 
+    @property
+    def llm_in_use(self) -> str:
+        current = self.current
+        return current.llm if current.table else "none"
+
     def answer_for(self, setup: Setup, target: Target) -> Consultation | None:
         """The current consultation, if it is about this set-up."""
         current = self.current
@@ -94,11 +98,11 @@ class Priors:
                 write_file(self._reply_file, job.setup.reply)
             with reporting_to(lambda step, share: publish(step=step, share_done=share)):
                 publish(step="", table=estimator.prepare(job.table, job.target))
-        except (TabSenseError, OSError) as error:
+        except Exception as error:  # torch and the hub raise their own, and the page must hear of any
             publish(step="", error=str(error).replace(f"replies:{self._reply_file}", "The reply"))
         self._on_answer()
 
 
 def _about(setup: Setup, target: Target) -> tuple[Any, ...]:
     columns = (setup.descriptions, setup.exclude, setup.include)
-    return (setup.task, setup.kind, target.classes, *columns, setup.reply, setup.is_started)
+    return (setup.task, setup.kind, target.classes, *columns, setup.reply or setup.is_started)

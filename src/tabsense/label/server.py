@@ -15,7 +15,7 @@ from tabsense.label import views
 from tabsense.label.finish import REPORT
 from tabsense.label.journal import JournalError
 from tabsense.label.session import Conflict, Session
-from tabsense.label.setup import Setup
+from tabsense.label.setup import Pin, Setup
 from tabsense.table.target.read import Kind
 
 LOOPBACK = "127.0.0.1"
@@ -53,7 +53,10 @@ class Change(msgspec.Struct, forbid_unknown_fields=True, rename="camel"):
     is_started: bool | None = None
     add_class: str | None = None
     remove_class: str | None = None
+    rule: str | None = None
+    correction: Pin | Literal["forbid", "free"] = "free"
     column: str | None = None  # the subject of the fields below
+    direction: str | None = None
     meaning: str | None = None
     use: Literal["exclude", "include", "judge"] | None = None
 
@@ -67,6 +70,10 @@ class Change(msgspec.Struct, forbid_unknown_fields=True, rename="camel"):
             setup = setup.without_class(self.remove_class)
         if self.column is not None and self.meaning is not None:
             setup = setup.with_meaning(self.column, self.meaning)
+        if self.rule is not None:
+            setup = setup.with_correction(self.rule.strip(), self.correction)
+        if self.column is not None and self.direction is not None:
+            setup = setup.with_direction(self.column, self.direction)
         if self.column is not None and self.use is not None:
             setup = setup.with_use(self.column, self.use)
         return setup

@@ -11,13 +11,14 @@ from msgspec.structs import replace
 
 from tabsense.errors import LabelError, SettingError, TabSenseError
 from tabsense.io.options import ReadOptions
-from tabsense.label.finish import Finisher, Order
+from tabsense.label.finish import Basis, Finisher, Order
 from tabsense.label.journal import Journal
 from tabsense.label.labels import Labels
 from tabsense.label.learner import Learner, Snapshot
 from tabsense.label.priors import Priors
 from tabsense.label.setup import Setup
 from tabsense.label.sheet import Sheet
+from tabsense.learn.corrections.read import Requested, read_corrections
 
 JOURNAL = "labels.db"
 
@@ -55,6 +56,10 @@ class Session:
         with self.lock:
             self.labels = Labels(sheet, self._journal, amend(self._saved_setup()))
             self.learner = Learner(sheet.X, self.priors, self._snapshot(), self._announce)
+
+    @property
+    def basis(self) -> Basis:
+        return Basis(self.revision, self.priors.llm_in_use)
 
     def next_row(self) -> int | None:
         """None once every row is labelled or skipped."""
@@ -94,6 +99,7 @@ class Session:
             inputs = self.learner.learned.table.inputs
             if {*inputs.table.columns, *inputs.choices.exclude, *new.include} <= set(new.exclude):
                 raise SettingError("The model needs at least one column.")
+            self._check_corrections(old, new)
             self.labels.set_up(new)
             self._changed()
 
@@ -110,18 +116,19 @@ class Session:
     def finish(self, sql_table: str, dialect: str) -> None:
         """The files get the prior that the live model has, and do not wait for a language model."""
         with self.lock:
-            setup, labelled = self.labels.setup, self.labels.labelled_file()
+            setup, given = self.labels.setup, set(self.labels.given.values())
             # The command would split a name at its commas, unless some row has that label.
-            given = set(self.labels.given.values())
-            setup = replace(
-                setup, classes=tuple(one for one in setup.classes if "," not in one or one in given)
+            classes = tuple(name for name in setup.classes if "," not in name or name in given)
+            order = Order(
+                self.basis,
+                replace(setup, classes=classes),
+                self.labels.labelled_file(),
+                self.sheet.target,
+                self.priors.base_url,
+                sql_table,
+                dialect,
             )
-            answer = self.priors.answer_for(setup, self.labels.target())
-            llm = answer.llm if answer and answer.table else "none"
-            target, base_url = self.sheet.target, self.priors.base_url
-            self.finisher.submit(
-                Order(self.revision, setup, labelled, target, llm, base_url, sql_table, dialect)
-            )
+        self.finisher.submit(order)
 
     def check_row(self, row: int) -> None:
         if not 0 <= row < len(self.sheet):
@@ -135,13 +142,24 @@ class Session:
         with self.lock:
             self._journal.close()
 
+    def _check_corrections(self, old: Setup, new: Setup) -> None:
+        """Refuse a new correction that no fit would take. One can always be taken away."""
+        pairs = ((new.directions, old.directions), (new.pins, old.pins))
+        is_new = set(new.forbidden) - set(old.forbidden) or any(
+            now.items() - then.items() for now, then in pairs
+        )
+        if is_new:
+            requested, classes = Requested(**new.corrections()), self.labels.target().classes
+            read_corrections(requested, self.learner.learned.table, classes)
+
     def _saved_setup(self) -> Setup:
         """Less whatever it says of columns that have left the file."""
         setup, names = self._journal.setup() or Setup(), self.sheet.X.names
         exclude, include = (
             tuple(filter(names.__contains__, some)) for some in (setup.exclude, setup.include)
         )
-        return replace(setup, exclude=exclude, include=include)
+        directions = {name: way for name, way in setup.directions.items() if name in names}
+        return replace(setup, exclude=exclude, include=include, directions=directions)
 
     def _snapshot(self) -> Snapshot:
         return Snapshot(self.revision, self.labels.setup, self.labels.target(), self.labels.skipped)

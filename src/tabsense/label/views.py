@@ -36,6 +36,10 @@ def state(session: Session) -> Json:
             "isRegression": setup.is_regression,
             "isStarted": setup.is_started,
             "classes": [{"name": name, "count": counts[name]} for name in setup.classes],
+            "outcomes": setup.outcomes,
+            "directions": setup.directions,
+            "pins": setup.pins,
+            "forbidden": setup.forbidden,
             "nRows": len(session.sheet),
             "nLabelled": len(labels.given),
             "nSkipped": len(labels.skipped),
@@ -46,7 +50,7 @@ def state(session: Session) -> Json:
             "model": _model(learned, has_suggested_labels=labels.last is not None),
             "appraisal": _appraisal(session),
             "prior": _prior(session),
-            "outcome": outcome and asdict(outcome) | {"isStale": outcome.revision < session.revision},
+            "outcome": outcome and asdict(outcome) | {"isStale": outcome.basis != session.basis},
         }
 
 
@@ -126,7 +130,7 @@ def _model(learned: Learned, has_suggested_labels: bool) -> Json | None:
         return None
     model, snapshot = learned.estimator.model_, learned.snapshot
     record, rules = model.record, learned.rules[learned.rules["origin"] != "base"]
-    lines = rules[["rule", "class", "points", "origin"]].head(_N_RULES).itertuples(index=False)
+    lines = rules[["rule", "class", "points"]].head(_N_RULES).itertuples(index=False)
     counts = []
     # It takes some labels before a fit can tell suggested rows from a random sample.
     if record.shares and not (has_suggested_labels and record.sampling == "random"):
@@ -137,10 +141,8 @@ def _model(learned: Learned, has_suggested_labels: bool) -> Json | None:
     return {
         "nLabelled": record.n_labelled,
         "rules": [
-            {"rule": rule, "label": _name(snapshot, label), "points": points, "origin": origin}
-            for rule, label, points, origin in lines
+            {"rule": rule, "label": _name(snapshot, label), "points": points} for rule, label, points in lines
         ],
-        "nRules": len(rules),
         "counts": counts,
         "countsBasis": summary.describe_shares_basis(record) if counts else None,
         "trust": summary.describe_trust(model),
@@ -179,7 +181,7 @@ def _doubts(session: Session) -> dict[int, str | float]:
 def _prior(session: Session) -> Json:
     asked = session.priors.current
     view = {"step": asked.step, "shareDone": asked.share_done, "error": asked.error}
-    view |= {"isPasted": bool(session.labels.setup.reply), "kind": asked.llm.partition(":")[0]}
+    view |= {"isPasted": bool(session.labels.setup.reply)}
     if asked.table is None or not asked.table.prior.rules:
         return view
     prior, question, columns = asked.table.prior, asked.table.question, asked.table.table.columns

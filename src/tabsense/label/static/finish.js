@@ -31,7 +31,7 @@ function status() {
   if (outcome?.step) return [h("p", { class: "note" }, `${outcome.step}…`), h("progress", { "aria-label": outcome.step })];
   return [
     prior.step ? caution("The language model has not answered yet, so files made now go without it.") : null,
-    outcome?.isStale && caution("You have made changes since these files were made."),
+    outcome?.isStale && caution("The model has changed since these files were made."),
     outcome?.error ? caution(outcome.error) : outcome && h("p", { class: "good" }, `Saved in ${state.folder}`),
   ];
 }

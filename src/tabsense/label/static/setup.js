@@ -4,6 +4,8 @@ import { attempt, changesSent, get, post, state, warn } from "./api.js";
 import { byId, counted, h, onSubmit, show, showIfNew } from "./dom.js";
 import { ruleList } from "./rules.js";
 
+const ORDERED_KINDS = ["number", "date", "boolean"];
+
 const change = (fields) => attempt(() => post("setup", fields).then(() => warn("")));
 let savedReply = "";
 
@@ -13,6 +15,7 @@ export async function enter() {
   const { columns, reply } = await get("setup");
   byId("reply").value = savedReply = reply;
   show(byId("columns"), columns.map(columnLine));
+  updateDirections();
 }
 
 export function update() {
@@ -24,6 +27,7 @@ export function update() {
   byId("start").textContent = state.nLabelled ? "Go on labelling" : "Start labelling";
   showIfNew(byId("class-list"), state.classes, () => state.classes.map(classChip));
   showIfNew(byId("reply-result"), state.prior, () => state.prior.isPasted && replyResult(state.prior));
+  updateDirections();
 }
 
 function classChip({ name, count }) {
@@ -50,7 +54,24 @@ function columnLine(column) {
       placeholder: "What it means",
       "aria-label": `What ${name} means`,
       onchange: ({ target }) => change({ column: name, meaning: target.value }),
+    }),
+    ORDERED_KINDS.includes(column.kind) && h("select", {
+      "data-column": name,
+      "data-more": { number: "Higher", date: "Later", boolean: "True" }[column.kind],
+      "aria-label": `Which way ${name} points`,
+      onchange: async ({ target }) => (await change({ column: name, direction: target.value })) || (target.value = state.directions[name] ?? ""),
     }));
+}
+
+function updateDirections() {
+  for (const select of byId("columns").querySelectorAll("select")) {
+    const { column, more } = select.dataset;
+    select.hidden = !state.outcomes.length;
+    showIfNew(select, state.outcomes, () => [
+      h("option", { value: "" }, "Points either way"),
+      state.outcomes.map((value) => h("option", { value, selected: value === state.directions[column] }, `${more} → ${value}`)),
+    ]);
+  }
 }
 
 function replyResult({ step, error, rules, nRules, dropped }) {

@@ -61,7 +61,7 @@ def with_corrections(
         raise SettingError(
             f"`max_rules=` must be a whole number of {fewest} or more{why}, not {max_rules!r}."
         )
-    return replace(options, max_rules=max_rules and int(max_rules), corrections=corrections)
+    return replace(options, max_rules=None if max_rules is None else int(max_rules), corrections=corrections)
 
 
 def draw_seed(random_state: Any) -> int:

@@ -11,7 +11,7 @@ _MOST_LISTED = 60  # levels; more than these would fill a page
 def level_tables(model: Model) -> dict[str, list[Term]]:
     """The columns whose rules name too many levels to list, each with those rules."""
     terms = defaultdict(list)
-    levels = defaultdict(set)
+    levels: dict[str, set[str]] = defaultdict(set)
     for term in model.scorecards[0].terms if len(model.scorecards) == 1 else ():
         if isinstance(term.condition, InSet) and not term.is_pinned:
             terms[term.condition.column].append(term)

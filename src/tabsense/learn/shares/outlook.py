@@ -64,7 +64,7 @@ class Tally:
 
 
 def tells_outlook(calibrated: Calibrated) -> bool:
-    has_two_classes = np.count_nonzero(calibrated.projection.training.target.counts()) >= 2
+    has_two_classes = int(np.count_nonzero(calibrated.projection.training.target.counts())) >= 2
     return has_two_classes and calibrated.shares.basis not in ("unknown", "prior")
 
 

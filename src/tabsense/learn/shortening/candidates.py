@@ -42,7 +42,8 @@ class FullRules:
 
     @classmethod
     def of(cls, design: Design, bands: Mapping[str, Bands], prior: Prior, sample: Table) -> Self:
-        positions, words = [], defaultdict(list)
+        positions: list[int] = []
+        words: dict[str, list[int]] = defaultdict(list)
         for index, rule in enumerate(design.conditions):
             (words[rule.column] if isinstance(rule, Contains) and not rule.negated else positions).append(
                 index

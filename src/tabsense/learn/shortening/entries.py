@@ -17,7 +17,7 @@ from tabsense.rules.syntax import InSet
 
 
 class Entries(NamedTuple):
-    count: int
+    n_entries: int
     is_kept: NDArray  # for each of the design's rules, whether it is a word that stays
     level_rules: list[tuple[InSet, NDArray]]
 

@@ -56,7 +56,7 @@ def shorten(
     size = size.less(len(corrections.pins))
     constraints = Constraints(corrections, full.sample)
     entries = whole_entries(training, fitted, constraints, size)
-    rules, withheld = map(card, project(full, points, prior_points, constraints, size.less(entries.count)))
+    rules, withheld = map(card, project(full, points, prior_points, constraints, size.less(entries.n_entries)))
 
     def on_labels(*cards: Card) -> NDArray:
         return np.sum([one.points_of(training.table, training.rows) for one in cards], axis=0)

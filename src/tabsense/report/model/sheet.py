@@ -19,6 +19,7 @@ from tabsense.words import counted
 _MOST_RULES = 1000
 _MOST_CLASSES = 5  # side by side
 _CHANCES = (0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9)
+_LINE_LENGTH = 40
 _JOINT = "Several columns"
 
 
@@ -38,6 +39,12 @@ class Sheet:
     groups: dict[str, list[Line]]  # by column, the most influential first
     n_omitted: int
     totals: list[tuple[str, float]]  # some totals with their probabilities, if the sheet alone decides
+
+    @property
+    def height(self) -> int:
+        """About how many lines of type it takes."""
+        rules = sum(1 + len(line.words) // _LINE_LENGTH for lines in self.groups.values() for line in lines)
+        return rules + len(self.groups) * (3 if len(self.outputs) > 1 else 2)
 
 
 def sheet_of(model: Model) -> Sheet:

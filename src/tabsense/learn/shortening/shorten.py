@@ -10,6 +10,7 @@ from tabsense.learn.options import FitOptions
 from tabsense.learn.scorecard.fit import FittedScorecard
 from tabsense.learn.shortening.card import Card
 from tabsense.learn.shortening.entries import whole_entries
+from tabsense.learn.shortening.idle import idle_rules
 from tabsense.learn.shortening.project import project
 from tabsense.learn.shortening.size import size_for
 from tabsense.learn.targets import Targets, Unseen
@@ -51,7 +52,8 @@ def shorten(
         return Shortened(fitted, card({}), card({}), pins)
 
     whole = Card(design.conditions, design.coverage, head.linear.points, head.prior_points)
-    points, prior_points = (_free(some[full.positions]) for some in (whole.points, whole.prior_points))
+    is_active = ~idle_rules(training, targets, fitted)[:, None]
+    points, prior_points = (_free(some[full.positions]) * is_active for some in (whole.points, whole.prior_points))
     size = size_for(options.max_rules, targets.n_rows, n_outputs, _noise(targets, fitted))
     size = size.less(len(corrections.pins))
     constraints = Constraints(corrections, full.sample)

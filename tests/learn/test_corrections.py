@@ -1,3 +1,5 @@
+import json
+
 import duckdb
 import numpy as np
 import pandas as pd
@@ -8,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.special import logit
 
 from tabsense import TabSenseClassifier, TabSenseRegressor, load
-from tabsense.errors import SettingError
+from tabsense.errors import ModelFileError, SettingError
 from tabsense.model.editable import editable_rules
 
 FEE = "fee, net (€)"
@@ -200,3 +202,23 @@ def test_a_file_of_rules_pins_and_forbids_and_keeps_its_marks(tmp_path):
 def test_a_correction_that_cannot_hold_is_refused(corrections, message):
     with pytest.raises(SettingError, match=message):
         TabSenseClassifier(**corrections).fit(*leavers(60))
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "fault"),
+    [
+        ("corrections", {"directions": {"height": 1}}, "a bad direction"),
+        ("corrections", {"forbidden": [{"is": "missing", "column": "height"}]}, "unknown column"),
+        ("opinions", [[{"is": "missing", "column": "plan"}, [1.0]]], "wrong length"),
+        ("thresholds", [0.5], "wrong number of classes"),
+        ("gains", [[], []], "bad gains"),
+    ],
+)
+def test_a_damaged_record_is_refused(field, value, fault, tmp_path):
+    path = tmp_path / "model.json"
+    TabSenseClassifier().fit(*leavers(60)).save(path)
+    content = json.loads(path.read_bytes())
+    content["model"]["record"][field] = value
+    path.write_text(json.dumps(content))
+    with pytest.raises(ModelFileError, match=fault):
+        load(path)

@@ -9,6 +9,7 @@ from scipy.special import logit
 from tabsense import TabSenseClassifier, TabSenseRegressor
 from tabsense.learn.shortening.stepwise import Stepwise
 from tabsense.model.opinions import opinions_of
+from tabsense.model.summary import describe_form
 
 FULL = 10**6
 
@@ -71,3 +72,24 @@ def test_stepwise_drops_an_early_pick_and_keeps_to_the_signs():
     features, values = np.array([first + second + noise / 3, first, second]), (first + second)[:, None]
     assert sorted(Stepwise(features, values, np.zeros(3), np.ones(3)).choose(2, 1e-9)) == [1, 2]
     assert Stepwise(features[1:], values, np.array([1, -1]), np.ones(2)).choose(2, 1e-9) == [0]
+
+
+def test_many_labels_drop_columns_of_noise():
+    random = np.random.default_rng(3)
+    X = pd.DataFrame({"size": random.normal(size=2000), "idle": random.normal(size=2000)})
+    X["idle too"] = random.choice(list("abcdefgh"), 2000)
+    model = TabSenseClassifier(trees=False).fit(X, random.logistic(size=2000) < 2 * X["size"])
+    assert not model.rules_["rule"].str.contains("idle").any()
+
+
+def test_a_text_columns_words_and_lists_of_words_count_as_one_rule(tmp_path):
+    random = np.random.default_rng(0)
+    words = [
+        f"{first}{second}" for first in ("re", "un", "de") for second in ("fund", "paid", "load", "lay", "do")
+    ]
+    X = pd.DataFrame({"memo": [" ".join(random.choice(words, 7)) for _ in range(200)], "age": range(200)})
+    lists = [f'- memo contains "{one}" or memo contains "{other}"' for one, other in pairwise(words[:6])]
+    model = TabSenseClassifier(llm=replies(tmp_path, "\n".join(["Class yes:", *lists])), max_rules=2)
+    model.fit(X, keep_labels(np.where(X["memo"].str.contains("refund") & (X["age"] > 60), "yes", "no"), 30))
+    assert model.rules_["rule"].str.contains(" or ").sum() == 5
+    assert describe_form(model.model_) == "A scorecard of 2 rules, counting the words of 'memo' as one."

@@ -8,9 +8,11 @@ import numpy as np
 from msgspec.structs import replace
 
 from tabsense.model.parts import Label, Model, Term
-from tabsense.rules.syntax import Contains
+from tabsense.rules.syntax import Condition, Contains, Or
+from tabsense.words import listed
 
 _MOST_CLASSES = 12
+_N_SHOWN_TOGETHER = 2
 _FEW_WORDS = 10  # up to this many are listed like any other rules
 
 
@@ -26,12 +28,20 @@ class TextColumn(NamedTuple):
     strongest: dict[Label, list[Word]]  # by class; for a regression, by "higher" and "lower"
 
 
+def words_of(rule: Condition) -> list[Contains]:
+    """The words of a rule that only looks for any of them; none for another rule. It goes with the first."""
+    parts = rule.parts if isinstance(rule, Or) else (rule,)
+    words = [part for part in parts if isinstance(part, Contains) and not part.negated]
+    return words if len(words) == len(parts) else []
+
+
 def text_columns(model: Model, n_words: int = 6) -> list[TextColumn]:
     """The columns with many word rules, each with the ``n_words`` that do most for each class."""
     by_column = defaultdict(list)
     for term in model.scorecards[0].terms if len(model.scorecards) == 1 else ():
-        if isinstance(term.condition, Contains) and not term.condition.negated and not term.is_pinned:
-            by_column[term.condition.column].append((term.condition.phrase, term))
+        if (words := words_of(term.condition)) and not term.is_pinned:
+            phrase = listed(list(dict.fromkeys(word.phrase for word in words)), _N_SHOWN_TOGETHER, " / ")
+            by_column[words[0].column].append((phrase, term))
     return [_entry(model, name, some, n_words) for name, some in by_column.items() if len(some) > _FEW_WORDS]
 
 

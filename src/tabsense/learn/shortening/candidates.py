@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 from tabsense.learn.corrections.constraints import Constraints
 from tabsense.learn.scorecard.design import Design
 from tabsense.learn.shortening.ladders import Ladder
+from tabsense.model.text_columns import words_of
 from tabsense.prior.parts import Prior
 from tabsense.rules.bands import Bands
 from tabsense.rules.evaluate import truth_matrix
-from tabsense.rules.syntax import Condition, Contains, InSet, Missing, columns_of
+from tabsense.rules.syntax import Condition, InSet, Missing, columns_of
 from tabsense.table.columns import Table
 
 _FEWEST_ROWS, _MOST_CELLS = 2000, 1_000_000
@@ -45,9 +46,8 @@ class FullRules:
         positions: list[int] = []
         words: dict[str, list[int]] = defaultdict(list)
         for index, rule in enumerate(design.conditions):
-            (words[rule.column] if isinstance(rule, Contains) and not rule.negated else positions).append(
-                index
-            )
+            found = words_of(rule)
+            (words[found[0].column] if found else positions).append(index)
         conditions = [design.conditions[index] for index in positions]
         sample = sample.take(slice(max(_FEWEST_ROWS, _MOST_CELLS // max(len(conditions), 1))))
         truth = truth_matrix(conditions, sample).T

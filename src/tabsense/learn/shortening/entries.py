@@ -43,7 +43,7 @@ def whole_entries(
     is_kept = np.zeros(len(design.conditions), bool)
     for name, positions in words.items():
         is_kept[positions] = ("words", name) in kept
-        if name in constraints.fixed_columns:
+        if constraints.fixed_columns & table.texts.keys():
             is_kept[positions] &= [constraints.sign_of(design.conditions[at]) == 0 for at in positions]
     level_rules = [
         (free, effect)

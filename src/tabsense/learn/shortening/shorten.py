@@ -53,12 +53,16 @@ def shorten(
 
     whole = Card(design.conditions, design.coverage, head.linear.points, head.prior_points)
     is_active = ~idle_rules(training, targets, fitted)[:, None]
-    points, prior_points = (_free(some[full.positions]) * is_active for some in (whole.points, whole.prior_points))
+    points, prior_points = (
+        _free(some[full.positions]) * is_active for some in (whole.points, whole.prior_points)
+    )
     size = size_for(options.max_rules, targets.n_rows, n_outputs, _noise(targets, fitted))
     size = size.less(len(corrections.pins))
     constraints = Constraints(corrections, full.sample)
     entries = whole_entries(training, fitted, constraints, size)
-    rules, withheld = map(card, project(full, points, prior_points, constraints, size.less(entries.n_entries)))
+    rules, withheld = map(
+        card, project(full, points, prior_points, constraints, size.less(entries.n_entries))
+    )
 
     def on_labels(*cards: Card) -> NDArray:
         return np.sum([one.points_of(training.table, training.rows) for one in cards], axis=0)

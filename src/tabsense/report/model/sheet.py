@@ -36,7 +36,7 @@ class Line:
 class Sheet:
     outputs: list[Label]  # empty if the classes are too many, and each line names the one that it favours
     base: list[str]
-    groups: dict[str, list[Line]]  # by column, the most influential first
+    groups: dict[str, list[Line]]  # by column: those of words or many levels, then the most influential
     n_omitted: int
     totals: list[tuple[str, float]]  # some totals with their probabilities, if the sheet alone decides
 
@@ -84,12 +84,14 @@ def sheet_of(model: Model) -> Sheet:
         ]
         for name, some in by_column.items()
     }
-    for name, (_, words) in tables.items():
-        groups.setdefault(name, []).append(Line(f"{words}, each with its own points", []))
+    first = {
+        name: [Line(f"{words}, each with its own points", []), *groups.pop(name, [])]
+        for name, (_, words) in tables.items()
+    }
     is_whole = len(model.classes) == 2 and len(model.scorecards) == 1 and not model.trees
     totals = [(f"{math.log(chance / (1 - chance)):+z.1f}", chance) for chance in _CHANCES if is_whole]
     outputs = list(shown_outputs(model)) if len(model.classes) <= _MOST_CLASSES else []
-    return Sheet(outputs, figures(base) if outputs else [], groups, len(terms[_MOST_RULES:]), totals)
+    return Sheet(outputs, figures(base) if outputs else [], first | groups, len(terms[_MOST_RULES:]), totals)
 
 
 def _decimals(points: NDArray) -> int:

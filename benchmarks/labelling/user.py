@@ -53,6 +53,13 @@ def trials(dataset: Dataset, seed: int) -> Iterator[dict]:
         model = fit(is_labelled)
         if count in COUNTS["page"]:
             yield {"way": "page", "labels": count, "auc": auc(model)}
+        if count == COUNTS["page"][-1] and (shown := model.validation_):
+            yield {"way": "shown", "labels": count, "auc": 100 * shown.score}
+            yield {
+                "way": "shown interval holds, %",
+                "labels": count,
+                "auc": 100 * (shown.low <= auc(model) / 100 <= shown.high),
+            }
         queue = RowQueue(
             table.pool.lottery, model.suggest(table, np.where(is_labelled, truth, None), 3).tolist()
         )

@@ -13,9 +13,9 @@ from mock_endpoint import MockEndpoint
 
 from tabsense import load, read_table
 from tabsense.cli import main
-from tabsense.llm.progress import report
 from tabsense.prior.consult import PriorSource
 from tabsense.prior.parts import Prior
+from tabsense.steps import report
 from tabsense.table.read import write_file_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::tabsense.TabSenseWarning")

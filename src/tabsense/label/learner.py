@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from tabsense.errors import LabelError, TabSenseError
@@ -17,11 +18,13 @@ from tabsense.learn.prepare import PreparedTable
 from tabsense.learn.progress import Progress
 from tabsense.learn.suggest import RowQueue
 from tabsense.model.validation import Validation
+from tabsense.steps import reporting_to
 from tabsense.table.frames import FileTable
 from tabsense.table.target.read import Target
 
 _N_QUEUED = 6
-_PAUSE = 0.25  # seconds without a new model before one is cross-validated
+_HEAD_START = 0.02  # seconds for the next row to reach the page, before a refit competes with it
+_PAUSE = 0.25  # seconds before a model is cross-validated, in case a newer one follows
 
 
 class Snapshot(NamedTuple):
@@ -77,6 +80,7 @@ class Learner:
         return table if table and is_same else self._X
 
     def _refit(self, snapshot: Snapshot) -> None:
+        time.sleep(_HEAD_START)
         try:
             self.learned = self._learn(snapshot)
         except TabSenseError as error:
@@ -97,6 +101,8 @@ class Learner:
         except TabSenseError as error:
             return Learned(snapshot, table, RowQueue(table.pool.lottery, ()), error=str(error))
         fitted = None if rules is None else estimator
+        if fitted:  # a model's first guess builds its look-up tables, which must not hold up the next row
+            fitted.predict(self._X.take(np.arange(1)))
         return Learned(snapshot, table, RowQueue(table.pool.lottery, chosen), fitted, rules)
 
     def _prepare(self, setup: Setup, target: Target) -> tuple[Estimator, PreparedTable]:
@@ -119,13 +125,14 @@ class Learner:
         return estimator, self._plain
 
     def _appraise(self, learned: Learned) -> None:
-        """This takes dozens of refits, so it gives way to the next row and the next fit."""
+        """This takes dozens of refits, and before each it gives way to any fit of new labels."""
         if learned.estimator is None:
             self.appraisal = None
         else:
             time.sleep(_PAUSE)
             learned = self.learned
             if learned.estimator is not None:
-                estimator = learned.estimator
-                self.appraisal = Appraisal(learned.snapshot, estimator.validation_, estimator.progress())
+                with reporting_to(lambda *_: self._fitter.wait()):
+                    validation, progress = learned.estimator.validation_, learned.estimator.progress()
+                self.appraisal = Appraisal(learned.snapshot, validation, progress)
         self._on_change()

@@ -9,8 +9,8 @@ from tabsense.files import write_file
 from tabsense.label.setup import Setup
 from tabsense.label.worker import Worker
 from tabsense.learn.prepare import PreparedTable
-from tabsense.llm.progress import reporting_to
 from tabsense.llm.spec import parse_spec
+from tabsense.steps import reporting_to
 from tabsense.table.target.read import Target
 
 REPLY_FILE = "pasted-reply.txt"

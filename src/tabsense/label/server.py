@@ -117,7 +117,7 @@ def make_app(session: Session) -> Flask:
     def label() -> Response:
         answer = _body(Answer)
         session.check_row(answer.row)
-        guess = views.guess(session.learner.learned, answer.row) if answer.label is not None else None
+        guess = views.guess(session, answer.row) if answer.label is not None else None
         session.decide(answer.row, answer.label, answer.seen)
         return with_row(session.next_row(), guess=guess)
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from tabsense.estimators import TabSenseRegressor
 from tabsense.label.learner import Learned, Snapshot
 from tabsense.label.session import Session
 from tabsense.model import summary
-from tabsense.model.scoring.scorer import Scorer
 from tabsense.rules.text import to_text
 from tabsense.table.columns import Table
 from tabsense.table.uninformative import EARLIER_SCORE
@@ -82,15 +82,16 @@ def row(session: Session, position: int | None) -> Json | None:
     return {"position": position, "label": session.labels.given.get(position), "cells": cells}
 
 
-def guess(learned: Learned, position: int) -> Json | None:
+def guess(session: Session, position: int) -> Json | None:
     """What the model made of a row whose label it has not seen."""
-    if learned.estimator is None or learned.snapshot.target.is_labelled[position]:
+    learned, one = session.learner.learned, session.sheet.X.take(np.array([position]))
+    estimator, snapshot = learned.estimator, learned.snapshot
+    if estimator is None or snapshot.target.is_labelled[position]:
         return None
-    scorer, one = Scorer(learned.estimator.model_), learned.table.table.take(np.array([position]))
-    if scorer.model.response:
-        return {"amount": float(scorer.amounts(one)[0, 0])}
-    (chances,) = scorer.probabilities(one)
-    return {"label": _name(learned.snapshot, scorer.model.classes[chances.argmax()]), "chance": chances.max()}
+    if isinstance(estimator, TabSenseRegressor):
+        return {"amount": estimator.predict(one)[0]}
+    (chances,) = estimator.predict_proba(one)
+    return {"label": _name(snapshot, estimator.model_.classes[chances.argmax()]), "chance": chances.max()}
 
 
 def past_labels(session: Session, words: str, only: str, n_pages: int) -> Json:
@@ -130,6 +131,8 @@ def _model(learned: Learned, has_suggested_labels: bool) -> Json | None:
         return None
     model, snapshot = learned.estimator.model_, learned.snapshot
     record, rules = model.record, learned.rules[learned.rules["origin"] != "base"]
+    strongest = rules.head(_N_RULES * model.n_outputs)
+    rules = rules.loc[strongest.groupby("rule", sort=False)["points"].idxmax()]  # under the class it favours
     lines = rules[["rule", "class", "points"]].head(_N_RULES).itertuples(index=False)
     counts = []
     # It takes some labels before a fit can tell suggested rows from a random sample.

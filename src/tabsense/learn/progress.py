@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from msgspec.structs import replace as replace_fields
 from numpy.typing import NDArray
 
 from tabsense.learn.options import FitOptions
@@ -50,6 +51,8 @@ def judge_progress(training: TrainingSet, options: FitOptions, held: HeldOut | N
     """``held`` is the cross-validation of ``training``."""
     n_labels, scores = len(training.labelled), {}
     if held:
+        if held.with_pins is not None:  # the reported score leaves the pinned rules out
+            options = replace(options, corrections=replace_fields(options.corrections, pins=()))
         fractions = [one for one in _FRACTIONS if one * n_labels >= _FEWEST_ON_CURVE]
         scores = {round(one * n_labels): _score_with(one, training, options, held) for one in fractions}
         scores[n_labels] = held.validation()

@@ -5,6 +5,7 @@ import { byId, h, onSubmit, percent, rounded, show, showIfNew, whole } from "./d
 import * as panel from "./panel.js";
 
 const CLASS_KEYS = "1234567890abcdefghijklmopqrtvwxyz"; // s, u and n have other jobs
+const SCROLLS = { arrowdown: 0.7, arrowup: -0.7 }; // of the visible part of a long row
 const LONG_CHARACTERS = 50;
 const MANY_CELLS = 16;
 const MANY_CLASSES = 6;
@@ -66,12 +67,17 @@ function present(next) {
   show(byId("cells"), cells.map((cell) =>
     h("div", { class: `${isLong(cell) ? "long" : ""} ${cell.kind && cell.text ? "" : "faded"}` },
       h("dt", {}, cell.name), h("dd", {}, cell.text || "—"))));
-  if (byId("cells").scrollHeight > byId("cells").clientHeight) byId("row-card").classList.add("tall");
+  if (overflows()) byId("row-card").classList.add("tall");
+  byId("scroll-hint").hidden = !overflows();
   byId("cells").scrollTop = 0;
   byId("amount").value = state.isRegression ? (row.label ?? "") : "";
   askForClass(!state.isRegression && !state.classes.length);
-  if (state.isRegression) byId("amount").focus({ preventScroll: true });
+  if (!state.isRegression) return;
+  byId("amount").focus({ preventScroll: true });
+  byId("amount").select();
 }
+
+const overflows = () => byId("cells").scrollHeight > byId("cells").clientHeight;
 
 function askForClass(isAsked) {
   const hadFocus = byId("new-class-form").contains(document.activeElement);
@@ -128,9 +134,16 @@ function leave() {
   location.hash = "past";
 }
 
+/** Letters in a half-typed amount, as in "5 usd", must not undo or skip. */
+function isTypingIn(target) {
+  const { value, selectionStart, selectionEnd } = byId("amount");
+  return target === byId("new-class") || (target === byId("amount") && selectionEnd - selectionStart < value.length);
+}
+
 function actionFor(key, isTyping) {
   if (key === "escape") return !byId("new-class-form").hidden ? () => askForClass(false) : isChanging && leave;
   if (isTyping) return null;
+  if (key in SCROLLS && overflows()) return () => byId("cells").scrollBy(0, SCROLLS[key] * byId("cells").clientHeight);
   if (key === "s") return () => answer(null);
   if (key === "u") return undo;
   if (state.isRegression) return null;
@@ -140,8 +153,8 @@ function actionFor(key, isTyping) {
 
 document.addEventListener("keydown", (event) => {
   if (byId("label-screen").hidden || document.querySelector("dialog[open]")) return;
-  if (event.ctrlKey || event.metaKey || event.altKey) return;
-  const action = actionFor(event.key.toLowerCase(), event.target === byId("new-class"));
+  if (!event.key || event.ctrlKey || event.metaKey || event.altKey) return;
+  const action = actionFor(event.key.toLowerCase(), isTypingIn(event.target));
   if (!action) return;
   event.preventDefault();
   if (!event.repeat) action();
@@ -152,7 +165,4 @@ byId("undo").addEventListener("click", undo);
 byId("other").addEventListener("click", () => askForClass(byId("new-class-form").hidden));
 byId("back").addEventListener("click", leave);
 onSubmit("new-class-form", answerByName);
-onSubmit("amount-form", () => {
-  if (byId("amount").value) answer(byId("amount").value);
-  else warn("Type a plain number, such as 1250.5.");
-});
+onSubmit("amount-form", () => byId("amount").value && answer(byId("amount").value));

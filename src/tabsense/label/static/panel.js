@@ -12,16 +12,16 @@ const METRICS = {
 };
 
 export function update() {
-  const { model, appraisal, prior, error, nAbsent, classes } = state;
+  const { model, appraisal, prior, error, nAbsent } = state;
   byId("panel").dataset.learned = model?.nLabelled ?? "";
-  showIfNew(byId("panel-notices"), [prior, error, nAbsent, model?.giveaways, appraisal?.nDoubted], notices);
-  showIfNew(byId("panel-score"), [Boolean(model), appraisal, model?.isSuggested, classes, state.isRegression], score);
-  showIfNew(byId("panel-counts"), [model?.counts, model?.countsBasis], counts);
+  showIfNew(byId("panel-notices"), [prior, error, nAbsent, model?.giveaways], notices);
+  showIfNew(byId("panel-score"), [Boolean(model), appraisal, model?.isSuggested, state.isRegression, prior.nRules], score);
+  showIfNew(byId("panel-counts"), [model?.counts, model?.countsBasis, state.isRegression], counts);
   scorecard(byId("panel-rules"));
 }
 
 function notices() {
-  const { model, appraisal, prior, error, nAbsent } = state;
+  const { model, prior, error, nAbsent } = state;
   const caution = (...words) => h("p", { class: "caution" }, words);
   return [
     prior.step && h("div", { class: "note" },
@@ -32,8 +32,6 @@ function notices() {
     nAbsent > 0 && caution(`Set aside ${counted(nAbsent, "label")} whose rows have changed or left the file. They return if the rows do.`),
     (model?.giveaways ?? []).map((name) =>
       caution(`“${name}” alone gives the labels away. If it is known only after the answer, untick it in `, h("a", { href: "#setup" }, "Set up"), ".")),
-    appraisal?.nDoubted > 0 && h("p", { class: "note" },
-      h("a", { href: "#past/doubted", "data-key": "doubted" }, `${counted(appraisal.nDoubted, "label")} to look at again`)),
   ].map((notice) => notice || null);
 }
 
@@ -45,7 +43,7 @@ function score() {
     return [heading, h("p", {}, `It starts learning once ${needed}.`), headStart()];
   }
   if (!appraisal?.validation) return [heading, h("p", {}, appraisal?.advice ?? "Checking…"), headStart()];
-  const { metric, score: value, low, high, split } = appraisal.validation;
+  const { metric, score: value, low, high, split, n_rows: nTested, with_pins: withPins } = appraisal.validation;
   const { chance, meaning } = METRICS[metric];
   return [
     heading,
@@ -53,9 +51,11 @@ function score() {
       h("span", { class: "figure" }, value.toFixed(2)),
       h("span", { class: "note" }, `${metric}, 90% interval ${low.toFixed(2)} to ${high.toFixed(2)}`)),
     appraisal.curve.length > 1 && learningCurve(appraisal.curve, chance),
-    h("p", { id: "advice" }, appraisal.advice),
+    h("p", {}, appraisal.advice, " ", appraisal.nDoubted > 0 &&
+      h("a", { href: "#past/doubted", "data-key": "doubted" }, `Look again at ${counted(appraisal.nDoubted, "label")}.`)),
     h("p", { class: "note" },
-      `${meaning} Tested on labels that it had not seen${split ? `, from ${split}` : ""}.`,
+      `${meaning} Cross-validated on ${counted(nTested, "label")}${split ? `, holding out ${split}` : ""}.`,
+      withPins !== undefined && ` That leaves out your pinned rules, which may have been set in sight of these labels. With them it is ${withPins.toFixed(2)}.`,
       model.isSuggested && !state.isRegression && " You are shown hard rows, so it may do better on the rest."),
   ];
 }

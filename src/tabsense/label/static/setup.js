@@ -68,7 +68,7 @@ function updateDirections() {
     const { column, more } = select.dataset;
     select.hidden = !state.outcomes.length;
     showIfNew(select, state.outcomes, () => [
-      h("option", { value: "" }, "Points either way"),
+      h("option", { value: "" }, "Not sure which way"),
       state.outcomes.map((value) => h("option", { value, selected: value === state.directions[column] }, `${more} → ${value}`)),
     ]);
   }

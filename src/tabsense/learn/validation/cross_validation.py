@@ -14,6 +14,7 @@ from tabsense.learn.training_set import TrainingSet
 from tabsense.learn.validation.scores import Dependence, auc_interval, r_squared_with_interval
 from tabsense.metrics import mean_auc
 from tabsense.model.validation import RANDOM_ROWS, Validation
+from tabsense.steps import report
 
 _N_FOLDS = 5
 _N_PERIODS = 4  # a shorter period would test only the near future
@@ -136,6 +137,7 @@ def _telling(folds: list[Fold], training: TrainingSet, splits: Splits) -> list[F
 
 def refit_and_predict(part: TrainingSet, options: FitOptions, rows: NDArray) -> NDArray:
     """Probabilities, or one column of numbers, for these rows of the table."""
+    report("Cross-validating")
     scorer = scorer_of(fit_predictor(part, options).predictor, part, options.n_threads)
     unseen = part.table.take(rows)
     return scorer.amounts(unseen) if part.n_outputs == 1 else scorer.probabilities(unseen)

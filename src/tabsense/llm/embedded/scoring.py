@@ -13,7 +13,7 @@ from tabsense.errors import LanguageModelError
 from tabsense.llm import cache
 from tabsense.llm.embedded.packing import PACK_TOKENS, Pack, longest_sequence, packs
 from tabsense.llm.embedded.weights import Loaded, identity, load
-from tabsense.llm.progress import report
+from tabsense.steps import report
 
 log = logging.getLogger(__name__)
 

@@ -13,8 +13,8 @@ from tabsense.errors import LanguageModelError
 from tabsense.extras import require
 from tabsense.llm.embedded.device import fastest_device
 from tabsense.llm.embedded.fingerprint import fingerprint_of
-from tabsense.llm.progress import report
 from tabsense.llm.proxy import proxy_advice
+from tabsense.steps import report
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 DEFAULT_REVISION = "31b70e2e869a7173562077fd711b654946d38674"  # the weights that the read-out was trained on

@@ -1,4 +1,4 @@
-"""Tell a caller that has no terminal how far a language model has got."""
+"""Long jobs announce their steps here, so that a caller can show them, or hold the job back between them."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

@@ -87,7 +87,9 @@ def test_classes_from_an_unlabelled_file_to_scores(visit, tmp_path):
     expect(page.locator("#panel-counts")).to_contain_text("20 labels")
 
     page.get_by_role("button", name="Add a rule").press("Enter")
-    page.keyboard.type("calls >= 6\t1.5\n")  # the digits and the s are no answers here
+    page.keyboard.type("calls >= 6")  # the s is no skip here, and the digits below are no answers
+    page.keyboard.press("Tab")
+    page.keyboard.type("1.5\n")
     expect(page.locator(".corrections")).to_contain_text("calls >= 6 (yes +1.50)")
 
     page.get_by_role("link", name="Past labels").press("Enter")

@@ -149,7 +149,7 @@ def test_corrections_bind_against_the_labels_until_they_are_taken_away(table):
         # A correction that has lost its column stops the fit, but neither the labelling nor a restart.
         tab.post("setup", column="calls", use="exclude")
     with tab_on(table) as tab:
-        assert "calls >= 5" in tab.settled()["error"]
+        assert tab.settled()["error"].startswith("The correction has 'calls >= 5'")
         tab.label_next(truth, 1)
         tab.post("setup", rule="calls >= 5", correction="free")
         assert tab.settled()["model"]["nLabelled"] == 19

@@ -192,7 +192,7 @@ def _explain(error: Exception) -> tuple[Response, int]:
     if isinstance(error, HTTPException):
         return _json({"error": error.description}), error.code or 500
     status = 409 if isinstance(error, Conflict) else 507 if isinstance(error, JournalError) else 400
-    return _json({"error": str(error)}), status
+    return _json({"error": views.in_page_words(str(error))}), status
 
 
 def _body(kind: type[Body]) -> Body:

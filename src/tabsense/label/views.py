@@ -1,5 +1,6 @@
 """The session as JSON for the page. No row comes with the model's guess until it has been answered."""
 
+import re
 from collections import Counter
 from dataclasses import asdict
 from typing import Any
@@ -20,6 +21,11 @@ _N_RULES = 40
 _N_PRIOR_RULES = 200
 _PAGE_ROWS = 50
 _PREVIEW_CHARACTERS = 300
+
+
+def in_page_words(message: str) -> str:
+    """The library names a correction by its parameter, which the page's user has never seen."""
+    return re.sub("`(pinned|forbidden|monotonic_cst)=`", "The correction", message)
 
 
 def state(session: Session) -> Json:
@@ -46,7 +52,7 @@ def state(session: Session) -> Json:
             "nAbsent": labels.n_absent,
             "lastDecision": labels.last and labels.last.id,
             "isLearning": learned.snapshot.revision < session.revision,
-            "error": learned.error,
+            "error": in_page_words(learned.error),
             "model": _model(learned, has_suggested_labels=labels.last is not None),
             "appraisal": _appraisal(session),
             "prior": _prior(session),

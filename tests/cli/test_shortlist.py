@@ -101,3 +101,14 @@ def test_gains_are_read_between_cuts():
     assert [end.value for end in gain_of(cuts, 0.05)] == pytest.approx([0.8, 0.2])
     assert [end.value for end in gain_of(cuts, 0.55)] == pytest.approx([0.14 / 0.55, 0.7])
     assert flagged_at(cuts, 0.3) == pytest.approx(0.55)
+
+
+def test_a_list_that_ends_among_equal_scores_claims_only_what_it_holds():
+    X = pd.DataFrame({"plan": ["trial"] * 200 + ["paid"] * 800})
+    y = np.where(
+        np.random.default_rng(0).random(1000) < np.where(X["plan"] == "trial", 0.8, 0.02), "yes", "no"
+    )
+    said = TabSenseClassifier(trees=False, validate=True).fit(X, y).shortlist(X, top=20).attrs["summary"]
+    assert int(said.split("they are ")[1].partition("%")[0]) == pytest.approx(
+        100 * 16 / (y == "yes").sum(), abs=2
+    )

@@ -132,10 +132,8 @@ _DRAWN = {
 }
 
 
-_HOW_TO_GET_COUNTS = (
-    "For counts, give `base_rate=`, or label rows that are drawn at random or by `suggest`; if these were, "
-    'set `sampling="random"`.'
-)
+_HOW_TO_GET_COUNTS = "For counts, give `base_rate=`, or label rows that are drawn at random or by `suggest`."
+_IF_MISJUDGED = ' If the labelled rows were drawn at random, set `sampling="random"`.'
 
 
 def describe_shares_basis(record: Record) -> str | None:
@@ -161,5 +159,7 @@ def describe_shares_basis(record: Record) -> str | None:
 
 def doubt_about_shares(record: Record) -> str | None:
     """Why the labels give no shares, and what to do about it; None if they do."""
-    is_doubtful = record.shares and record.shares.basis in ("unknown", "prior")
-    return f"{describe_shares_basis(record)} {_HOW_TO_GET_COUNTS}" if is_doubtful else None
+    if not (record.shares and record.shares.basis in ("unknown", "prior")):
+        return None
+    was_judged = record.n_labelled and not record.settings.get("sampling")
+    return f"{describe_shares_basis(record)} {_HOW_TO_GET_COUNTS}{_IF_MISJUDGED if was_judged else ''}"

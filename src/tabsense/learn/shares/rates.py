@@ -7,7 +7,7 @@ from scipy.special import expit, logit
 from tabsense.model.shares import Interval
 
 N_DRAWS = 400
-_GUESS_SPREAD = 0.7  # how far a strong model's guess at a share usually is from the truth, in log-odds
+_GUESS_SPREAD = 0.7  # the error to allow for in a strong model's guess at a share, in log-odds
 # Without a guess, one outcome is expected to be the rare one, at log-odds of 3 against it, give or take 2.
 _RARITY, _RARITY_SPREAD = 3.0, 2.0
 

@@ -42,7 +42,10 @@ def describe_list(model: Model, policy: Policy, scores: NDArray, n_rows: int) ->
     if not (model.record.gains and len(scores)):
         return listed
     cuts = model.record.gains[policy.output]
-    right, found = gain_of(cuts, flagged_at(cuts, threshold))
+    flagged = flagged_at(cuts, threshold)
+    # A full list may end among rows of equal score, and then holds only some of those at its threshold.
+    held = min(flagged, len(scores) / n_rows) if len(scores) == policy.top else flagged
+    right, found = gain_of(cuts, flagged).right, gain_of(cuts, held).found
     return (
         f"{listed} In a table like that of the fit, about {right.value:.0%} of such rows are {label!r} (90% "
         f"interval {right.low:.0%} to {right.high:.0%}), and they are {found.value:.0%} of all that are "

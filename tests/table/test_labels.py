@@ -41,6 +41,13 @@ def refuse_slips(labels):
         ([None, None], [None, None]),
         (["yes", "Y", "n", "No", "-", "TBD"], ["yes", "yes", "No", "No", None, None]),
         (["Y", "N"], ["Y", "N"]),
+        (["yes", "no", "1", "0", "TRUE", "??"], ["yes", "no", "yes", "no", "yes", None]),
+        (["TRUE", "F", "T", "false"], [True, False, True, False]),
+        (["$5", "tbd", "TBD", "tbd", "$77.50", "$130"], [5.0, None, None, None, 77.5, 130.0]),
+        (["1", "tbd", "0"], [1, None, 0]),
+        (["F", "M", "T"], ["F", "M", "T"]),
+        (["0", "1", "2", "no"], ["0", "1", "2", "no"]),
+        (["yes", "#REF!", "no", "#DIV/0!"], ["yes", None, "no", None]),
         (["+", "-"], ["+", "-"]),
         (["1", "2", "3", "4 or more"], ["1", "2", "3", "4 or more"]),
     ],
@@ -168,3 +175,32 @@ def test_an_unrelated_index_pairs_by_position():
     X = pd.DataFrame({"size": np.arange(30) / 2}, index=range(100, 130))
     y = (X["size"] > 7).reset_index(drop=True)
     assert TabSenseClassifier().fit(X, y).score(X, y) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("usual", "slip"),
+    [
+        ("Yes", "yse"),
+        ("YES", "YSE"),
+        ("yes", "yws"),
+        ("yes", "yes."),
+        ("billing", "Biling"),
+        ("not spam", "not_spam"),
+    ],
+)
+def test_slips_in_any_case_or_punctuation_are_refused(usual, slip):
+    with pytest.raises(LabelError, match="looks like a slip"):
+        refuse_slips([usual, "other"] * 4 + [slip])
+
+
+@pytest.mark.parametrize(
+    ("usual", "rare"), [("A", "A-"), ("C", "C++"), ("Stage I", "Stage II"), ("v41", "v4.1")]
+)
+def test_rare_classes_that_differ_by_a_sign_are_kept(usual, rare):
+    assert rare in refuse_slips([usual, "other"] * 4 + [rare]).classes
+
+
+@pytest.mark.parametrize("loaded", [[True, True, False, False], [1, 1, 0, 0], ["T", "T", "F", "F"]])
+def test_yes_and_no_are_scored_however_they_were_loaded(loaded):
+    X = [[2], [5], [40], [60]]
+    assert TabSenseClassifier().fit(X, ["yes", "yes", "no", "no"]).score(X, loaded) == 1

@@ -15,7 +15,14 @@ from tabsense.table.frames import open_frame, positions_of
 from tabsense.table.limits import check_classes
 from tabsense.table.parsing.codes import are_long_codes
 from tabsense.table.target.rows import Rows
-from tabsense.table.target.spelling import as_classes, as_numbers, class_key, find_typo, looks_like_regression
+from tabsense.table.target.spelling import (
+    as_classes,
+    as_numbers,
+    class_key,
+    find_typo,
+    looks_like_regression,
+    truth_of,
+)
 
 Label = str | bool | int | float
 Kind = Literal["classification", "regression"]
@@ -141,7 +148,13 @@ class Labels:
         exact = {label: code for code, label in enumerate(classes)}
         loose = {class_key(label): code for label, code in exact.items()}
         positions, seen = self.factorized()
-        by_position = [exact.get(label, loose.get(class_key(label), UNKNOWN_CLASS)) for label in seen]
+        # A database or a spreadsheet may have turned yes and no into booleans, or into 1 and 0.
+        sides = {truth_of(label): code for label, code in exact.items()}
+        sides = sides if len(classes) == 2 and sides.keys() == {True, False} else {}
+        by_position = [
+            exact.get(label, loose.get(class_key(label), sides.get(truth_of(label), UNKNOWN_CLASS)))
+            for label in seen
+        ]
         codes = np.array([*by_position, UNLABELLED])[positions]
         if self.spellings is not None and len(loose) < len(exact):  # declared classes such as "a" and "A"
             as_typed = pd.Series(self.spellings).map(exact).to_numpy(float, na_value=np.nan)

@@ -1,5 +1,6 @@
 """Labels as people type them: Yes and y are one class, ? is no label, and $5,130 is an amount."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
@@ -8,11 +9,12 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from tabsense.table.cells import Text
 from tabsense.table.columns import BLANK, Column, level_key
-from tabsense.table.levels import BOOLEAN_LEVELS, count_levels, level_codes
+from tabsense.table.levels import BOOLEAN_LEVELS, TRUTH_WORDS, count_levels, level_codes
 from tabsense.table.parsing.ambiguity import BLANK_MARKERS
 from tabsense.table.parsing.detect import MOST_GRADES, detect_numbers
 from tabsense.table.parsing.numbers import is_symbol, read_numbers
@@ -21,7 +23,10 @@ _MOST_NUMBERED_CLASSES = 20
 _N_GLANCED_AT = 20
 _MOST_TYPOS = 2  # a spelling in more rows than this is meant
 # Among words, these say "no label". "None" and "unknown" can be classes.
-_NO_LABEL = {"nan", "null", "n/a", "#n/a", "<na>", "?", "tbd", "tbc"}
+_NO_LABEL = {"nan", "null", "n/a", "<na>", "?", "??", "???", "tbd", "tbc"}
+_NO_LABEL |= {marker for marker in BLANK_MARKERS if marker.startswith("#")}  # a spreadsheet's errors
+_BEST_SPELLINGS = ("yes", "no", "true", "false", "y", "n", "t", "f", "1", "0", "1.0", "0.0")
+_STRAY_MARKS = re.compile(r"(?<=[^\W\d_])[\s_-]+(?=[^\W\d_])|(?<=[^\W\d_])[.,;!?]+$")
 _SHORT_FOR = {"y": "yes", "n": "no"}
 
 
@@ -49,6 +54,7 @@ def looks_like_regression(labels: Iterable[Any]) -> tuple[bool, str]:
 
 def as_numbers(name: str, text: Text, is_regression: bool) -> NDArray[np.float64] | None:
     """None unless the labels are numbers. ``is_regression`` says that they are known to be amounts."""
+    text = _without_placeholders(text)
     units = read_numbers(text.spellings[:_N_GLANCED_AT])[1]
     if any(is_symbol(unit) and unit != "%" for unit in units):  # money has no third decimal: $5,130
         text = replace(
@@ -63,6 +69,16 @@ def as_numbers(name: str, text: Text, is_regression: bool) -> NDArray[np.float64
     return None if are_names else numbers
 
 
+def _without_placeholders(text: Text) -> Text:
+    """Most of a column may still say "tbd", and its few labels are numbers all the same."""
+    is_label = np.array([level_key(spelling) not in _NO_LABEL for spelling in text.spellings])
+    if is_label.all():
+        return text
+    return replace(
+        text, array=pa.array(text.spellings).take(pa.array(text.positions, mask=~is_label[text.positions]))
+    )
+
+
 def as_classes(text: Text, declared: Collection[str] = ()) -> NDArray[np.object_]:
     """None for no label, a bool, or the class in its commonest spelling. A ``declared`` class is kept."""
     levels = tuple(count_levels(text))
@@ -70,17 +86,32 @@ def as_classes(text: Text, declared: Collection[str] = ()) -> NDArray[np.object_
     kept = {level_key(label) for label in declared}
     blanks = _blank_words(levels) - kept
     classes: list[Any]
+    by_key = dict(zip(keys, levels, strict=True))
+    keys = _with_one_yes_and_no(keys, blanks, kept)
     words = set(keys) - blanks - (BLANK_MARKERS - kept - {"unknown"})
     if set() < words <= set(BOOLEAN_LEVELS):
         classes = [key == "true" if key in words else None for key in keys]
     else:
-        by_key = dict(zip(keys, levels, strict=True))
         long_forms = {short: by_key[word] for short, word in _SHORT_FOR.items() if word in by_key}
         by_key |= {short: word for short, word in long_forms.items() if short not in kept}
         classes = [None if key in blanks else by_key[key] for key in keys]
     by_code = np.array([*classes, None], dtype=object)
     codes = level_codes(text, Column("", "category", levels))
     return by_code[np.where(codes == BLANK, len(classes), codes)]
+
+
+def _with_one_yes_and_no(keys: list[str], blanks: set[str], kept: set[str]) -> list[str]:
+    """Where every label says yes or no, as TRUE, y and 0 do, each side takes its plainest spelling."""
+    words = set(keys) - blanks
+    if {TRUTH_WORDS.get(word) for word in words} != {True, False}:
+        return keys
+    best = {TRUTH_WORDS[word]: word for word in reversed(_BEST_SPELLINGS) if word in words}
+    return [best[TRUTH_WORDS[key]] if key in words - kept else key for key in keys]
+
+
+def truth_of(label: Any) -> bool | None:
+    """Whether a label says yes or no, in any spelling or type; None if it says neither."""
+    return TRUTH_WORDS.get(level_key(str(label)))
 
 
 def class_key(label: Any) -> Any:
@@ -96,14 +127,24 @@ def class_key(label: Any) -> Any:
 
 
 def find_typo(counts: Mapping[Any, int]) -> tuple[str, str] | None:
-    """A rare label that is a common one with a letter dropped, added or swapped; and the common one."""
+    """A rare label that is a slip of the keyboard for a common one; and the common one."""
     words = Counter({label: count for label, count in counts.items() if isinstance(label, str)})
     if not 2 < len(words) <= _MOST_NUMBERED_CLASSES:
         return None
     for rare, usual in permutations(words, 2):
-        if words[rare] <= _MOST_TYPOS < words[usual] and (rare in _typos(usual) or usual in _typos(rare)):
+        if words[rare] <= _MOST_TYPOS < words[usual] and _is_slip(rare, usual):
             return rare, usual
     return None
+
+
+def _is_slip(rare: str, usual: str) -> bool:
+    """A letter is dropped, added or swapped, or only the punctuation differs."""
+    if len(usual) > 1 and truth_of(usual) is not None:  # no class is one letter away from yes or no
+        rare, usual = rare.lower(), usual.lower()
+        if len(rare) == len(usual) and sum(map(str.__ne__, rare, usual)) == 1:
+            return True
+    rare, usual = (_STRAY_MARKS.sub("", word[:1].lower() + word[1:]) for word in (rare, usual))
+    return rare.lower() == usual.lower() or rare in _typos(usual) or usual in _typos(rare)
 
 
 def _typos(word: str) -> set[str]:

@@ -135,3 +135,11 @@ def test_fit_prints_the_shares_and_saves_them(tmp_path, monkeypatch):
         "give --base-rate"
         in CliRunner().invoke(main, "fit t.csv --target left --no-validate --sampling picked").stdout
     )
+
+
+@pytest.mark.parametrize(("n_rows", "n_labels"), [(60, 60), (1200, 1200), (2400, 1200)])
+def test_weights_that_follow_a_column_do_not_move_the_boundary(n_rows, n_labels):
+    X, _ = churners(0, n_rows)
+    y = np.where(X["a"] + X["b"] / 3 > 0, "yes", "no").astype(object)
+    model = TabSenseClassifier().fit(X[["a", "c"]], only(y, np.arange(n_labels)), np.exp(X["a"]))
+    assert np.mean(model.predict(X) == "yes") == pytest.approx(np.mean(y == "yes"), abs=0.1)

@@ -39,7 +39,7 @@ def calibrate(projection: Projection, is_declared: bool) -> Calibrated:
     else:
         return Calibrated(projection, Shares("unknown"), _shift_without_shares(projection))
     wanted = np.array([share.value for share in shares.by_class])
-    return Calibrated(projection, shares, shift_to(projection.probabilities, wanted))
+    return Calibrated(projection, shares, shift_to(projection.probabilities, wanted, projection.row_weights))
 
 
 def with_base_shifted(predictor: Predictor, shift: NDArray) -> Predictor:
@@ -91,7 +91,7 @@ def _with_labelled_rows(projection: Projection, draws: NDArray) -> tuple[Interva
     )
 
 
-def shift_to(probabilities: NDArray, shares: NDArray) -> NDArray:
+def shift_to(probabilities: NDArray, shares: NDArray, weights: NDArray | None = None) -> NDArray:
     """The points that bring the rows' mean probabilities to ``shares``."""
     shares = (shares / shares.sum()).clip(
         0.25 / len(probabilities)
@@ -99,12 +99,13 @@ def shift_to(probabilities: NDArray, shares: NDArray) -> NDArray:
     points, shift = np.log(probabilities.clip(1e-300)), np.zeros(len(shares))
     for _ in range(100):
         chances = softmax(points + shift)
-        means = chances.mean(axis=0).clip(1e-300)
+        means = np.average(chances, axis=0, weights=weights).clip(1e-300)
         gaps = np.log(shares / shares.sum() / means)
         if np.abs(gaps).max() < 1e-3:
             break
         # Confident rows hardly move, so the step grows as the classes separate.
-        freedom = (chances * (1 - chances)).sum() / len(chances) / max(means @ (1 - means), 1e-300)
+        freedom = np.average((chances * (1 - chances)).sum(axis=1), weights=weights)
+        freedom /= max(means @ (1 - means), 1e-300)
         shift += (gaps / max(freedom, 0.2 if len(shares) == 2 else 0.6)).clip(-2, 2)
     return shift
 

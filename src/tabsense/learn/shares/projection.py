@@ -58,6 +58,12 @@ class Projection:
         """Of ``rows``."""
         return self.training.target.is_labelled[self.rows]
 
+    @cached_property
+    def row_weights(self) -> NDArray:
+        """How much each of ``rows`` counts in the shares. The labelled ones average 1, like the others."""
+        usual = self.weights[self.training.target.is_labelled].mean() if self.weights.any() else 1
+        return np.where(self.is_labelled, self.weights[self.rows] / usual, 1)
+
     @property
     def held_rows(self) -> NDArray:
         return self.training.rows[self.fit.held_rows]
@@ -109,7 +115,8 @@ class Projection:
         rate = float(np.average(outcomes, weights=held.weights))
         if self.base_rate is not None:
             return curve.with_mean(held, draw_rates(rate * size, size, None, random)), inflation
-        if self.sample.kind in ("all", "random") and not self._is_leave_one_out:
+        is_plain = self.sample.kind in ("all", "random") and not np.ptp(self.weights[self.training.labelled])
+        if is_plain and not self._is_leave_one_out:
             # Fold models score a little unlike the final one, and a random sample needs no correction.
             if share is not None:  # every label counts then, held out or not
                 rate, size = share, size * len(self.training.rows) / len(outcomes)

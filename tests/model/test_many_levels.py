@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 from sql_models import assert_agrees, model_of
 
-from tabsense.model.scoring.explain import explanation_frame, rules_frame
+from tabsense.cli.printing import print_rules
+from tabsense.model.scoring.explain import explanation_frame, points_text, rules_frame
 from tabsense.model.scoring.outputs import output_columns
 from tabsense.model.scoring.scorer import Scorer
 from tabsense.rules.syntax import InSet, Missing
@@ -31,3 +32,22 @@ def test_explanations_and_reasons_hold_each_rows_own_rules():
     pairs = [pair for pair in zip(LEVELS[900:], scores["reason_1"][900:], strict=False) if pair[1]]
     assert len(pairs) > 100 and all(text.startswith(f'zip is "{level}"') for level, text in pairs)
     assert len(rules_frame(MODEL)) == len(RULES) + 1
+
+
+def test_a_reason_gives_the_rows_own_level_with_all_its_points():
+    scorer = Scorer(MODEL)
+    table = scorer.encode(pd.DataFrame({"zip": LEVELS[:50]}))
+    totals = explanation_frame(scorer, table).query("term != '(every row)'").groupby("row")["points"].sum()
+    scores = output_columns(scorer, table, 2)
+    given = [row for row in range(50) if scores["reason_1"][row]]
+    assert given and not any(scores["reason_2"])
+    for row in given:
+        assert scores["reason_1"][row] == f'zip is "{LEVELS[row]}" ({points_text(totals[row])} for yes)'
+
+
+def test_the_printout_abridges_a_long_list_unless_all_rules_are_asked_for(capsys):
+    model = model_of([Column("zip", "category", LEVELS)], [InSet("zip", LEVELS[:900])])
+    print_rules(model, 10)
+    assert '"00021", "00028", and 895 more]' in capsys.readouterr().out
+    print_rules(model)
+    assert LEVELS[899] in capsys.readouterr().out

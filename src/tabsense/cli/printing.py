@@ -21,6 +21,9 @@ from tabsense.words import counted, listed
 
 _N_CLASSES_SHOWN = 20
 _PIPE_WIDTH = 10_000  # a file or a pipe gets whole lines
+_N_LEVELS_SHOWN = 5
+_QUOTED = r'"(?:[^"\\]|\\.)*"'
+_LONG_LIST = re.compile(rf"in \[((?:{_QUOTED}, ){{{_N_LEVELS_SHOWN}}})((?:{_QUOTED}, ){{3,}}{_QUOTED})\]")
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
@@ -49,6 +52,7 @@ def print_rules(model: Model, n_rules: int | None = None) -> None:
         rules = rules[rules["origin"] != "base"]
         favoured = rules.groupby("rule", sort=False)["points"].idxmax()  # one line each, whatever the classes
         rules = rules.loc[favoured[:n_rules]]
+        rules["rule"] = rules["rule"].map(_abridged)
     points = rules["points"].map(points_text if n_rules else "{:+}".format)
     if len(rules) or not texts:
         print_frame(rules.assign(points=points, coverage=rules["coverage"].map("{:.0%}".format)))
@@ -111,8 +115,15 @@ def print_explanations(scorer: Scorer, rows: Rows, terms: pd.DataFrame) -> None:
         totals = lines.groupby(keys, as_index=False)["points"].sum().assign(term="(total)")
         shown = pd.concat([lines.sort_values("points", key=abs, ascending=False), totals])
         shown = shown.sort_values(keys, kind="stable").drop(columns="row")
-        print_frame(shown.assign(points=shown["points"].map("{:+.8g}".format)))
+        print_frame(
+            shown.assign(term=shown["term"].map(_abridged), points=shown["points"].map("{:+.8g}".format))
+        )
         say()
+
+
+def _abridged(rule: str) -> str:
+    """With only the start of a long list of levels."""
+    return _LONG_LIST.sub(lambda found: f"in [{found[1]}and {len(re.findall(_QUOTED, found[2]))} more]", rule)
 
 
 def _list(title: str, items: list[str]) -> None:

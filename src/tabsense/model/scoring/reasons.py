@@ -4,9 +4,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tabsense.model.classes import find_class, positive_class
+from tabsense.model.level_tables import long_lists
 from tabsense.model.parts import Label, Model
 from tabsense.model.scoring.explain import BASE, Breakdown, blocks, points_text
 from tabsense.model.scoring.scorer import Scorer
+from tabsense.rules.syntax import InSet
+from tabsense.rules.text import to_text
 from tabsense.table.columns import Table
 
 
@@ -31,8 +34,12 @@ def top_reasons(
     endings = [f" for {label})" for label in model.classes] or [")"]
 
     breakdowns = [Breakdown(scorer, card) for card in model.scorecards]
+    # A row's own level is one reason, however many long lists of levels hold it.
+    listed = {to_text(condition, scorer.columns): condition.column for condition in long_lists(model)}
     names = list(dict.fromkeys(name for breakdown in breakdowns for name in breakdown.names))
     position = {name: index for index, name in enumerate(names)}
+    first = {column: position[name] for name, column in listed.items()}
+    position |= {name: first[column] for name, column in listed.items()}
     positions = [np.array([position[name] for name in breakdown.names]) for breakdown in breakdowns]
 
     reasons = np.full((table.n_rows, n_reasons), None, dtype=object)
@@ -42,7 +49,7 @@ def top_reasons(
         for breakdown, places in zip(breakdowns, positions, strict=True):
             entries = breakdown.entries(block)
             parts.append((entries.rows, places[entries.terms], _pushes(entries.points, own[entries.rows])))
-        rows, terms, pushes = _averaged(parts, len(names))
+        rows, terms, pushes = _averaged(parts, len(names), has_repeats=bool(listed))
         pushes[terms == position[BASE]] = 0
         if chosen is not None:
             sizes = pushes * np.where(np.bincount(rows, pushes, block.n_rows) >= average, 1, -1)[rows]
@@ -50,11 +57,22 @@ def top_reasons(
             sizes = pushes.copy() if model.classes else np.abs(pushes)
         for rank in range(n_reasons):
             best = _take_largest(rows, sizes, block.n_rows)
-            lines = zip(terms[best].tolist(), pushes[best].tolist(), own[rows[best]].tolist(), strict=True)
+            texts = np.array(names, dtype=object)[terms[best]]
+            for column, term in first.items():
+                is_level = terms[best] == term
+                texts[is_level] = _own_levels(block, column, rows[best][is_level])
+            lines = zip(texts.tolist(), pushes[best].tolist(), own[rows[best]].tolist(), strict=True)
             reasons[start + rows[best], rank] = [
-                f"{names[term]} ({points_text(push)}{endings[output]}" for term, push, output in lines
+                f"{text} ({points_text(push)}{endings[output]}" for text, push, output in lines
             ]
     return reasons
+
+
+def _own_levels(table: Table, name: str, rows: NDArray) -> NDArray:
+    """Such as ``postcode is "AB1"``, for each of the rows."""
+    codes, places = np.unique(table.values[name][rows], return_inverse=True)
+    levels = table.columns[name].levels
+    return np.array([to_text(InSet(name, (levels[code],)), table.columns) for code in codes], object)[places]
 
 
 def _class_to_explain(model: Model, named: Label | None) -> int | None:
@@ -78,10 +96,10 @@ def _average_push(model: Model, output: int) -> float:
 
 
 def _averaged(
-    members: list[tuple[NDArray, NDArray, NDArray]], n_terms: int
+    members: list[tuple[NDArray, NDArray, NDArray]], n_terms: int, has_repeats: bool
 ) -> tuple[NDArray, NDArray, NDArray]:
     """The members' rows, terms and pushes, with one mean push for each row and term."""
-    if len(members) == 1:
+    if len(members) == 1 and not has_repeats:
         return members[0]
     rows, terms, pushes = map(np.concatenate, zip(*members, strict=True))
     pairs, places = np.unique(rows * n_terms + terms, return_inverse=True)

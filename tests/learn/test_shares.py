@@ -4,7 +4,7 @@ import pytest
 from click.testing import CliRunner
 from scipy.special import expit
 
-from tabsense import TabSenseClassifier, TabSenseRegressor, TabSenseWarning, load
+from tabsense import SettingError, TabSenseClassifier, TabSenseRegressor, TabSenseWarning, load
 from tabsense.cli import main
 from tabsense.learn.shares.outlook import class_tally, outlook_of
 
@@ -143,3 +143,36 @@ def test_weights_that_follow_a_column_do_not_move_the_boundary(n_rows, n_labels)
     y = np.where(X["a"] + X["b"] / 3 > 0, "yes", "no").astype(object)
     model = TabSenseClassifier().fit(X[["a", "c"]], only(y, np.arange(n_labels)), np.exp(X["a"]))
     assert np.mean(model.predict(X) == "yes") == pytest.approx(np.mean(y == "yes"), abs=0.1)
+
+
+def picked(y, n_yes, n_no):
+    return np.r_[np.flatnonzero(y == "yes")[:n_yes], np.flatnonzero(y == "no")[:n_no]]
+
+
+@pytest.mark.parametrize("excluded", [["c"], ["c", "plan", "key"]])
+def test_suggested_rows_are_recognised_after_columns_are_excluded(excluded):
+    X, y = churners(0)
+    X = X.assign(plan=np.resize(["Gold", "basic", None], len(X)), key=[f"C-{row:05}" for row in X.index])
+    with pytest.warns(TabSenseWarning, match="identifier"):
+        rows = suggested(X, y, 2)
+    model = TabSenseClassifier(exclude=[*excluded, "key"]).fit(X, only(y, rows))
+    assert model.model_.record.sampling == "suggested"
+
+
+def test_examples_are_recognised_though_one_class_ran_short():
+    X, _ = churners(0)
+    labels = only(np.resize(np.repeat(list("pqrst"), [10, 10, 10, 10, 4]), len(X)), np.arange(44))
+    assert TabSenseClassifier().fit(X, labels).model_.record.sampling == "picked"
+
+
+def test_weights_speak_for_picked_examples_only_if_they_tell_the_classes_apart():
+    X, y = churners(0)
+    labels, confidence = only(y, picked(y, 20, 20)), np.resize([0.8, 1.0], len(X))
+    assert TabSenseClassifier().fit(X, labels, confidence).model_.record.sampling == "picked"
+    model = TabSenseClassifier().fit(X, labels, np.where(y == "yes", 1, 13))
+    assert model.shares_["share"][1] == pytest.approx(1 / 14, abs=0.04)
+
+
+def test_a_base_rate_in_words_is_refused():
+    with pytest.raises(SettingError, match="takes numbers"):
+        TabSenseClassifier(base_rate="5%").fit(*churners(0))

@@ -2,20 +2,24 @@ import zlib
 
 import numpy as np
 import pytest
-from huggingface_hub import try_to_load_from_cache
 from tickets import TOPICS, first_labels, tickets
 
 from tabsense import TabSenseClassifier
-from tabsense.errors import TabSenseWarning
+from tabsense.errors import LanguageModelError, MissingExtraError, TabSenseWarning
 from tabsense.llm import encoder
 from tabsense.llm.encoder import ENGLISH, MULTILINGUAL, Encoder, encoder_for
 from tabsense.table.text.words import split_words
 
 X, Y = tickets(200)
-needs_encoder = pytest.mark.skipif(
-    not try_to_load_from_cache(ENGLISH.name, ENGLISH.weights, revision=ENGLISH.revision),
-    reason="The sentence encoder has not been downloaded.",
-)
+
+
+@pytest.fixture
+def real_encoder():
+    """Downloads it if need be."""
+    try:
+        ENGLISH.embed(["ready"])
+    except (LanguageModelError, MissingExtraError) as error:
+        pytest.skip(str(error))
 
 
 @pytest.fixture
@@ -75,7 +79,7 @@ def test_batches_hold_each_text_once_and_need_no_padding():
     assert all(len({len(ids[position]) for position in batch}) == 1 for batch in batches)
 
 
-@needs_encoder
+@pytest.mark.usefixtures("real_encoder")
 def test_the_real_encoder_knows_synonyms_and_its_own_language():
     refund, money, parcel = ENGLISH.embed(["I want a refund", "Give me my money back", "The parcel is late"])
     assert refund @ money > refund @ parcel + 0.1

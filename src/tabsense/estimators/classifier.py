@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Mapping
+from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
@@ -14,11 +15,14 @@ from tabsense.errors import LabelError, SettingError, TabSenseWarning
 from tabsense.estimators.adaptive import AdaptiveEstimator
 from tabsense.estimators.base import ModelClassifier
 from tabsense.estimators.shortlist import ShortlistMixin
+from tabsense.learn.shares.sampling import look_dealt_out
 from tabsense.model.parts import Label
 from tabsense.model.summary import doubt_about_shares
 from tabsense.table.target.read import Target, read_target
 from tabsense.table.target.rows import Rows
 from tabsense.table.target.spelling import class_key
+
+_NEARLY_EVEN = 2 / 3
 
 
 class TabSenseClassifier(ModelClassifier, AdaptiveEstimator, ShortlistMixin):
@@ -190,12 +194,22 @@ class TabSenseClassifier(ModelClassifier, AdaptiveEstimator, ShortlistMixin):
     def _about_shares(self, target: Target, weights: NDArray) -> dict[str, Any]:
         if self.sampling not in (None, "random", "picked"):
             raise SettingError(f"`sampling=` must be random or picked, not {self.sampling!r}.")
-        # Unequal weights are the user's own account of how the rows stand for the table.
-        is_weighted = len(np.unique(weights[weights > 0])) > 1
         return {
             "base_rate": None if self.base_rate is None else _read_base_rate(self.base_rate, target.classes),
-            "sampling": self.sampling or ("random" if is_weighted else None),
+            "sampling": self.sampling or ("random" if _weights_tell_shares(target, weights) else None),
         }
+
+
+def _weights_tell_shares(target: Target, weights: NDArray) -> bool:
+    """Unequal weights are the user's own account of how the rows stand for the table.
+
+    Weights that leave picked examples as even as they were, such as a labeller's confidence, are not.
+    """
+    labelled = target.is_labelled
+    if len(np.unique(weights[labelled])) < 2:
+        return False
+    totals = np.bincount(target.values[labelled], weights[labelled])
+    return not (look_dealt_out(target.counts()) and totals.min() > _NEARLY_EVEN * totals.max())
 
 
 def _read_base_rate(base_rate: float | Mapping[Any, float], classes: tuple[Label, ...]) -> NDArray:
@@ -203,6 +217,8 @@ def _read_base_rate(base_rate: float | Mapping[Any, float], classes: tuple[Label
     if not isinstance(base_rate, Mapping) and len(classes) > 2:
         raise SettingError("With more than two classes, give `base_rate=` as a share for each class.")
     stated = base_rate if isinstance(base_rate, Mapping) else {classes[1]: base_rate}
+    if not all(isinstance(share, Real) for share in stated.values()):
+        raise SettingError(f"`base_rate=` takes numbers, such as 0.05 for 5%, not {base_rate!r}.")
     by_key = {class_key(label): label for label in classes}
     given = {name if name in classes else by_key.get(class_key(name), name): stated[name] for name in stated}
     for label in given.keys() - set(classes):

@@ -18,15 +18,22 @@ def positive_class(classes: Sequence[Label], label_counts: Sequence[int] = ()) -
     The names decide where they can: yes, true or 1, and "churn" beside "no churn". Otherwise it is the rarer
     among the labels, and failing that the second.
     """
+    if (named := named_positive(classes)) is not None:
+        return named
+    return int(not label_counts or label_counts[1] <= label_counts[0])
+
+
+def named_positive(classes: Sequence[Label]) -> int | None:
+    """The position of the class whose name makes it the positive one, among at most two."""
     keys = [level_key(str(label)) for label in classes]
+    if len(keys) != 2:
+        return 0 if len(keys) == 1 and TRUTH_WORDS.get(keys[0]) else None
     # A letter or digit says nothing alone: F may stand beside M, and 1 beside 2.
     truths = [False if key in ("-1", "-1.0") else TRUTH_WORDS.get(key) for key in keys]
     if set(truths) == {False, True}:
         return truths.index(True)
     first, second = (bool(_AFFIRMATION.fullmatch(key)) - bool(_DENIAL.fullmatch(key)) for key in keys)
-    if first != second:
-        return int(second > first)
-    return int(not label_counts or label_counts[1] <= label_counts[0])
+    return None if first == second else int(second > first)
 
 
 def sought_class(model: Model) -> int:

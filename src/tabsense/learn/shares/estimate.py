@@ -12,7 +12,7 @@ from tabsense.learn.shares.projection import Projection, log_odds
 from tabsense.learn.shares.rates import draw_rates, draw_shares, interval_of
 from tabsense.learn.shares.sampling import scores_differ
 from tabsense.learn.targets import softmax
-from tabsense.model.classes import positive_class
+from tabsense.model.classes import named_positive
 from tabsense.model.shares import Interval, Shares
 
 _FEWEST_TO_COMPARE = 8
@@ -127,8 +127,7 @@ def _shift_without_shares(projection: Projection) -> NDArray:
         return shift
     only = int(counts.argmax())
     # Only "no" has been seen, and only "no" is predicted: nothing speaks against that.
-    is_named_negative = all(positive_class(target.classes, order) != only for order in ((0, 1), (1, 0)))
-    if len(counts) == 2 and is_named_negative:
+    if named_positive(target.classes) not in (None, only):
         return shift
     # Half of the class scores above the median of its examples, so it is at most twice the rows that do.
     chances = projection.probabilities[:, only]

@@ -2,10 +2,13 @@
 
 ``suggest`` takes some of every batch from the top of this order. A later fit can then see that the labels
 were suggested, and which of them are a random sample, though the file records neither.
+
+Examples that a person picked beforehand would bias the shares, and cannot be told from suggested rows later.
+So the order is entered at one of three places, and the place records which labels ``suggest`` first met.
 """
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +17,25 @@ from scipy.stats import hypergeom
 from tabsense.learn.hashes import lasting_hashes
 from tabsense.table.columns import Table
 
+# fair: none, or rows drawn regardless of class. even: about as many of each class. positives: only those.
+Start = Literal["fair", "even", "positives"]
+STARTS: tuple[Start, ...] = ("fair", "even", "positives")
+
+_PERIOD = 6
 _SIGNIFICANCE = 1e-3
+
+
+def is_drawn(n_labelled: NDArray) -> NDArray:
+    """Whether the row that follows so many labels is drawn at random."""
+    return n_labelled % _PERIOD == 1
+
+
+class Draw(NamedTuple):
+    """The labelled rows that came from the lottery."""
+
+    start: Start
+    is_winner: NDArray[np.bool_]
+    n_earlier: float  # about how many labels there were before `suggest` began
 
 
 @dataclass(frozen=True)
@@ -23,26 +44,49 @@ class Lottery:
 
     firsts: NDArray  # a row for each place
     places: NDArray  # a place for each row
+    entrances: tuple[int, ...] = (0, 0, 0)  # a place for each of STARTS
 
     @classmethod
     def of(cls, table: Table) -> Self:
-        return cls(*np.unique(lasting_hashes(table), return_index=True, return_inverse=True)[1:])
+        hashes, firsts, places = np.unique(lasting_hashes(table), return_index=True, return_inverse=True)
+        thirds = np.arange(len(STARTS), dtype=np.uint64) * np.uint64(2**64 // len(STARTS))
+        return cls(firsts, places, tuple(np.searchsorted(hashes, thirds).tolist()))
+
+    def entered(self, start: Start) -> Self:
+        """The same order, with the entrance for ``start`` at its top."""
+        top, n_places = self.entrances[STARTS.index(start)], len(self.firsts)
+        entrances = tuple((place - top) % n_places for place in self.entrances)
+        return type(self)(np.roll(self.firsts, -top), (self.places - top) % n_places, entrances)
 
     def draw(self, is_closed: NDArray, n_rows: int) -> NDArray:
         """The first rows in the order that are neither labelled nor skipped."""
         return np.delete(self.firsts, self.places[is_closed])[:n_rows]
 
-    def winners(self, is_labelled: NDArray) -> NDArray[np.bool_] | None:
-        """Which rows were drawn from the top of the order; None if the labels show no sign of it."""
+    def n_drawn(self, is_labelled: NDArray) -> int:
+        """The length of the unbroken run of labelled rows at the top."""
+        taken = np.unique(self.places[is_labelled])
+        return int(np.count_nonzero(taken == np.arange(len(taken))))
+
+    def recognise(self, is_labelled: NDArray, n_tried: int = 1) -> Draw | None:
+        """None if the labels show no sign of any entrance. ``n_tried`` lotteries share the risk of luck."""
+        if len(np.unique(self.places[is_labelled])) in (0, len(self.firsts)):
+            return None
+        runs = {start: self.entered(start)._run_at_top(is_labelled) for start in STARTS}
+        start = min(runs, key=lambda start: runs[start][0])
+        chance, is_winner = runs[start]
+        if chance > _SIGNIFICANCE / n_tried:
+            return None
+        turns = np.flatnonzero(is_drawn(np.arange(is_labelled.sum())))
+        first_turn = turns[-len(np.unique(self.places[is_winner])) :].min(initial=is_labelled.sum())
+        return Draw(start, is_winner, max(float(first_turn) - (_PERIOD - 1) / 2, 0))
+
+    def _run_at_top(self, is_labelled: NDArray) -> tuple[float, NDArray[np.bool_]]:
+        """The chance of so many labelled rows at the top by luck, and those rows."""
         taken = np.unique(self.places[is_labelled])
         n_distinct, n_taken = len(self.firsts), len(taken)
-        if n_taken in (0, n_distinct):
-            return None
-        # The run of labelled rows at the top may have gaps: rows that were skipped, or added since.
+        # The run may have gaps: rows that were skipped, or added since.
         n_inside, n_top = np.arange(1, n_taken + 1), taken + 1
-        chance = n_taken / n_distinct
-        excess = n_inside - n_top * (1 + chance) / 2
+        excess = n_inside - n_top * (1 + n_taken / n_distinct) / 2
         end = int(excess.argmax())
-        if hypergeom.sf(end, n_distinct, n_taken, n_top[end]) > _SIGNIFICANCE:
-            return None
-        return is_labelled & (self.places <= taken[end])
+        chance = hypergeom.sf(end, n_distinct, n_taken, n_top[end])
+        return float(chance), is_labelled & (self.places <= taken[end])

@@ -21,6 +21,7 @@ from tabsense.table.columns import Table
 _FEWEST_SCORED, _MOST_SCORED, _MOST_SCORES = 20_000, 200_000, 5_000_000
 _BLOCK_ROWS = 5000
 _LEAST_DRIFT = 0.25  # how far a class's log-odds may move between the labelled times and later ones
+_MISCOUNT = 2  # by how many rows the number of a class's picked examples is usually missed
 
 # Rows-by-classes probabilities to the probability of one outcome; and those, with labels, to its truth.
 Forecast = Callable[[NDArray], NDArray]
@@ -111,6 +112,9 @@ class Projection:
         inflation = self._design_effect(outcomes - forecast(self.held_probabilities))
         size = held.weights.sum() ** 2 / (held.weights**2).sum() / inflation
         held = held._replace(weights=held.weights * size / held.weights.sum())
+        if self.sample.unpicked is not None and self.base_rate is None:
+            held = held._replace(weights=held.weights * self.sample.unpicked[self.held_rows])
+            size = held.weights.sum()
         curve = fit_curve(held, outcomes, table.scores, random)
         rate = float(np.average(outcomes, weights=held.weights))
         if self.base_rate is not None:
@@ -124,6 +128,9 @@ class Projection:
         if guess is not None:
             guess = float(curve.with_mean(table, np.full(N_DRAWS + 1, guess)).mean(held)[0])
         curve = curve.with_mean(held, draw_rates(rate * size, size, guess, random))
+        if self.sample.unpicked is not None:
+            spread = _MISCOUNT / (1 + min(rate, 1 - rate) * size)
+            curve = curve.shifted(np.r_[0, random.normal(0, spread, N_DRAWS)])
         if self.sample.kind == "later":
             missed = log_odds(np.array([rate, forecast(self.held_probabilities).mean()]))
             curve = curve.shifted(np.r_[0, random.normal(0, np.hypot(_LEAST_DRIFT, np.ptp(missed)), N_DRAWS)])

@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtrc
 
+from tabsense.learn.shares.draws import find_draw
+from tabsense.learn.shares.examples import chances_unpicked
 from tabsense.learn.training_set import TrainingSet
 from tabsense.model.shares import Sampling
 from tabsense.table.columns import Table
@@ -24,6 +26,7 @@ class Sample:
     kind: Sampling
     unlike: tuple[str, ...] = ()
     is_lottery: NDArray | None = None  # for suggested labels: which of the table's rows were drawn at random
+    unpicked: NDArray | None = None  # if examples came first: each row's chance of not being one of them
 
     @property
     def tells_shares(self) -> bool:
@@ -36,24 +39,29 @@ def judge_sample(training: TrainingSet, declared: Declared) -> Sample:
     is_labelled = target.is_labelled
     if not is_labelled.any():
         return Sample("none")
-    if declared == "picked":
-        return Sample("picked")
     if is_labelled.all():
-        return Sample("all")
-    # The rows may have been drawn before the labels showed that a column is the entity's key.
-    for prepared in filter(None, (training.prepared.whole, training.prepared)):
-        if (winners := prepared.pool.lottery.winners(is_labelled)) is not None:
-            return Sample("suggested", is_lottery=winners)
-    if declared == "random":
-        return Sample("random")
+        return Sample("picked" if declared == "picked" else "all")
+    if draw := find_draw(training):
+        if draw.start != "fair" and declared != "random" and not target.is_regression:
+            return Sample("suggested", is_lottery=draw.is_winner, unpicked=chances_unpicked(draw, target))
+        if declared != "picked":
+            return Sample("suggested", is_lottery=draw.is_winner)
+    if declared:
+        return Sample(declared)
     unlike = _unlike_columns(training)
     if not target.is_regression and np.count_nonzero(counts := target.counts()) == 1:
         return Sample("one class", unlike)
-    if not target.is_regression and np.ptp(counts) <= 1:
+    if not target.is_regression and look_dealt_out(counts):
         return Sample("picked", unlike)
     if unlike:
         return Sample("unlike" if training.splits.times is None else "later", unlike)
     return Sample("random")
+
+
+def look_dealt_out(counts: NDArray) -> bool:
+    """Whether each class has as many labels as the next, but for a few that had too few rows."""
+    n_full = np.count_nonzero(counts == counts.max())
+    return bool(np.ptp(counts) <= 1 or n_full > max(2, len(counts) / 2))
 
 
 def scores_differ(held: NDArray, unlabelled: NDArray, counts: NDArray) -> bool:

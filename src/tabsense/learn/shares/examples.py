@@ -1,0 +1,60 @@
+"""Examples that a person picked before turning to ``suggest``, which say nothing of the classes' shares."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tabsense.learn.shares.lottery import STARTS, Draw, Lottery, Start
+from tabsense.model.classes import named_positive
+from tabsense.model.parts import Label, Model
+from tabsense.table.target.read import Target
+
+_NEARLY_EVEN = 0.6  # the rarest class's labels, as a share of an even split
+_STILL_PLAUSIBLE = 0.4  # the same, once a first batch of suggested rows has been added
+_LEAST_KEPT = 0.5  # of a row, for each class
+
+
+def lottery_for(
+    lottery: Lottery, is_labelled: NDArray, model: Model | None, seen: Sequence[Label] = ()
+) -> Lottery:
+    """The lottery at the entrance that is in use, or else at the one that suits the labels so far.
+
+    ``model`` is one of these labels. ``seen`` are their classes, if they are too few for a model.
+    """
+    fits = _fits(model.classes, model.record.label_counts) if model else _fits(seen, [1] * len(seen))
+    if fits["positives"] == 1 and not lottery.n_drawn(is_labelled):
+        return lottery.entered("positives")
+    if draw := lottery.recognise(is_labelled):
+        return lottery.entered(draw.start)
+    # A winner or two may be luck, so the labels' counts must bear them out.
+    plausible = [lottery.entered(start) for start in STARTS if fits[start] >= _STILL_PLAUSIBLE]
+    if (begun := max(plausible, key=lambda one: one.n_drawn(is_labelled))).n_drawn(is_labelled):
+        return begun
+    are_examples = model and model.record.sampling == "picked" and fits["even"] >= _NEARLY_EVEN
+    return lottery.entered("even" if are_examples else "fair")
+
+
+def _fits(classes: Sequence[Label], counts: Sequence[int]) -> dict[Start, float]:
+    """The share of the labels that each kind of start could account for."""
+    if not (total := sum(counts)):
+        return {"fair": 1, "even": 0, "positives": 0}
+    positive = named_positive(classes)
+    return {
+        "fair": 1,
+        "even": min(counts) * len(counts) / total if len(counts) > 1 else 0,
+        "positives": 0 if positive is None else counts[positive] / total,
+    }
+
+
+def chances_unpicked(draw: Draw, target: Target) -> NDArray:
+    """For each row of the table, the chance that it is not among the examples. Only their number is known."""
+    is_open = target.is_labelled & ~draw.is_winner
+    counts = target.counts(is_open)
+    n_picked = np.zeros(len(counts))
+    if draw.start == "even":
+        n_picked[:] = draw.n_earlier / len(counts)
+    elif draw.start == "positives" and (positive := named_positive(target.classes)) is not None:
+        n_picked[positive] = draw.n_earlier
+    kept = np.maximum(counts - n_picked, np.minimum(counts, _LEAST_KEPT)) / counts.clip(1)
+    return np.where(is_open, kept[target.values], 1.0)

@@ -61,7 +61,7 @@ def compare(
     for table in cleaned.values():
         if table is not None and len(table.y) >= _FEWEST_ROWS:
             trials += plan.screening_trials(
-                plan.holdout(table).thin(table), in_haste=runner.time_budget is not None
+                plan.holdout(table).thin(table), has_time_budget=runner.time_budget is not None
             )
 
     folder = ResultFolder(output)

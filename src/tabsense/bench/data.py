@@ -186,6 +186,6 @@ def _typed_table(data: Any, exclude: list[str], include: list[str], keep_numbere
 
 def _sorted_levels(frame: pd.DataFrame) -> pd.DataFrame:
     for name in categorical_columns(frame):
-        # The reader puts levels in order of frequency, which test rows would have a say in.
+        # The reader puts levels in order of frequency, which would leak the test rows' counts.
         frame[name] = frame[name].cat.reorder_categories(frame[name].cat.categories.sort_values())
     return frame

@@ -1,4 +1,4 @@
-"""Short names for things that are the same from run to run and from machine to machine."""
+"""Short hashes that are the same in every run and on every machine."""
 
 import hashlib
 from typing import Any

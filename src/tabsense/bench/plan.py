@@ -96,8 +96,8 @@ class Plan:
             for trial in random_search(dataset, splits, model, self.probe_trials, self.seed)
         ]
 
-    def screening_trials(self, cleaned: Dataset, *, in_haste: bool) -> list[Trial]:
+    def screening_trials(self, cleaned: Dataset, *, has_time_budget: bool) -> list[Trial]:
         """ResNet is slow and seldom changes the verdict, so it takes part only if it is being compared."""
         folds = [replace(fold, study=SCREENING) for fold in replace(self, metric=None).search_folds(cleaned)]
-        models = [*SCREENED_MODELS, *([RESNET] if RESNET in self.models and not in_haste else [])]
+        models = [*SCREENED_MODELS, *([RESNET] if RESNET in self.models and not has_time_budget else [])]
         return [trial for model in models for trial in random_search(cleaned, folds, model, seed=self.seed)]

@@ -1,4 +1,4 @@
-"""What a comparison does about the things that the user left unsaid."""
+"""A comparison's defaults: its models, probes and time limits."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -8,11 +8,12 @@ from pathlib import Path
 import msgspec
 from sklearn.datasets import fetch_openml
 
-from tabsense.bench.data import Dataset, Kind, make_dataset
+from tabsense.bench.data import Dataset, make_dataset
 from tabsense.bench.suites import SUITES
 from tabsense.errors import SettingError, TableError, did_you_mean
 from tabsense.files import PathLike
 from tabsense.table.read import read_file
+from tabsense.table.target.read import Kind
 
 _TASK_FILE = "task.json"
 

@@ -73,7 +73,7 @@ def read_group(X: Any, group: Any) -> Table:
         name = str(getattr(group, "name", None) or "group")
         table = infer_table(pd.DataFrame({name: list(Rows.of(X, frame.n_rows).vector(group, "group"))}))
     else:
-        raise SettingError("group must be a column's name, or one value for each row.")
+        raise SettingError("`group=` must be a column's name, or one value for each row.")
     if not table.columns:
         raise SettingError(f"The rows cannot be grouped by {name!r} ({table.left_out[name]}).")
     return table

@@ -173,7 +173,7 @@ class FeatLLMClassifier(ModelClassifier, ShortlistMixin):
 
         temperature = self.temperature
         if not (temperature is None or (isinstance(temperature, Real) and 0 <= temperature <= 2)):
-            raise SettingError(f"temperature must be from 0 to 2, or None, not {temperature!r}.")
+            raise SettingError(f"`temperature=` must be from 0 to 2, or None, not {temperature!r}.")
         return Recipe(
             n_members=self._count("n_members") if self.use_ensemble else 1,
             n_rules=self._count("n_rules"),
@@ -188,5 +188,5 @@ class FeatLLMClassifier(ModelClassifier, ShortlistMixin):
     def _count(self, name: str) -> int:
         value = getattr(self, name)
         if not isinstance(value, Integral) or int(value) < 1:
-            raise SettingError(f"{name} must be a whole number of at least 1, not {value!r}.")
+            raise SettingError(f"`{name}=` must be a whole number of at least 1, not {value!r}.")
         return int(value)

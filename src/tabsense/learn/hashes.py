@@ -1,4 +1,4 @@
-"""Orders of the rows that look random, but depend on the cells alone."""
+"""Hashes of rows, which give random samples that do not depend on the rows' order."""
 
 import zlib
 
@@ -12,7 +12,7 @@ _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 def row_hashes(table: Table) -> NDArray:
-    """A number for each row that depends on no order or name."""
+    """A hash for each row that depends on neither the order of rows and columns nor the columns' names."""
     hashes = np.zeros(table.n_rows, dtype=np.uint64)
     for values in table.values.values():
         bits = _bits(values)
@@ -23,13 +23,13 @@ def row_hashes(table: Table) -> NDArray:
 
 
 def lowest_rows(hashes: NDArray, n_rows: int) -> NDArray:
-    """A sample in which any first few rows are a sample too."""
+    """The rows with the lowest hashes, in order, so that any prefix is a random sample too."""
     rows = np.argpartition(hashes, min(n_rows, len(hashes)) - 1)[:n_rows]
     return rows[np.argsort(hashes[rows])]
 
 
 def lasting_hashes(table: Table) -> NDArray:
-    """A number for each row that stays the same when the table gains or loses other rows."""
+    """A hash for each row that stays the same when the table gains or loses other rows."""
     hashes = np.zeros(table.n_rows, dtype=np.uint64)
     for name, column in table.columns.items():
         values = table.values[name]

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-_LEAST_PAST = 0.3  # settings that suit a smaller share of the rows may not suit them all
+_LEAST_PAST = 0.3  # settings that are tuned on a smaller share of the rows may not suit the final fit
 
 
 class Fold(NamedTuple):
@@ -42,24 +42,24 @@ class Splits:
         if self.times is not None:
             folds = _later_rows(self.times, n_folds, least_past)
             if self.groups is not None:
-                folds = [_apart(fold, self.groups, random) for fold in folds]
+                folds = [_without_shared_groups(fold, self.groups, random) for fold in folds]
             if folds := _two_sided(folds):
                 return folds
-        if self.groups is not None and (folds := _dealt(self._group_folds(self.groups, n_folds, random))):
+        if self.groups is not None and (folds := _folds_of(self._group_folds(self.groups, n_folds, random))):
             return folds
-        return _dealt(_deal(self.strata, n_folds, random))
+        return _folds_of(_assign_folds(self.strata, n_folds, random))
 
     def _group_folds(self, groups: NDArray, n_folds: int, random: np.random.Generator) -> NDArray:
-        """A group is dealt as a row of its rarest class, so that this class reaches every fold."""
+        """Groups are stratified by their rarest class, so that this class reaches every fold."""
         distinct, members = np.unique(groups, return_inverse=True)
         rarity = np.argsort(np.argsort(-np.bincount(self.strata), kind="stable"))
         strata = np.zeros(len(distinct), int)
         np.maximum.at(strata, members, rarity[self.strata])
-        return _deal(strata, n_folds, random)[members]
+        return _assign_folds(strata, n_folds, random)[members]
 
 
 def _later_rows(times: NDArray, n_folds: int, least_past: float) -> list[Fold]:
-    """Each stretch of time is tested by all that came before it."""
+    """Expanding windows: each fold trains on all the rows before its own period."""
     moments, counts = np.unique(times, return_counts=True)
     if len(moments) < 2:
         return []
@@ -72,8 +72,8 @@ def _later_rows(times: NDArray, n_folds: int, least_past: float) -> list[Fold]:
     ]
 
 
-def _deal(strata: NDArray, n_folds: int, random: np.random.Generator) -> NDArray:
-    """A fold's number for each item. Classes are dealt out evenly, however small they are."""
+def _assign_folds(strata: NDArray, n_folds: int, random: np.random.Generator) -> NDArray:
+    """A fold's number for each item. Unlike ``StratifiedKFold``, this takes classes of any size."""
     order = random.permutation(len(strata))
     order = order[np.argsort(strata[order], kind="stable")]
     numbers = np.empty(len(order), dtype=int)
@@ -81,13 +81,13 @@ def _deal(strata: NDArray, n_folds: int, random: np.random.Generator) -> NDArray
     return numbers
 
 
-def _dealt(numbers: NDArray) -> list[Fold]:
+def _folds_of(numbers: NDArray) -> list[Fold]:
     return _two_sided(
         [Fold(np.flatnonzero(numbers != n), np.flatnonzero(numbers == n)) for n in np.unique(numbers)]
     )
 
 
-def _apart(fold: Fold, groups: NDArray, random: np.random.Generator) -> Fold:
+def _without_shared_groups(fold: Fold, groups: NDArray, random: np.random.Generator) -> Fold:
     """Of the groups with rows on both sides, a third keep only their test rows and the rest lose them."""
     shared = random.permutation(np.intersect1d(groups[fold.train], groups[fold.test]))
     tested, trained = np.split(shared, [-(-len(shared) // 3)])

@@ -33,7 +33,7 @@ def editable_rules(model: Model, n_rules: int | None = None) -> str:
 
     corrections = model.record.corrections
     pinned = [rule for pin in corrections.pins for rule in _by_class(pin.condition, np.array(pin.points))]
-    idle = [pin.condition for pin in corrections.pins if not any(pin.points)]
+    zeroed = [pin.condition for pin in corrections.pins if not any(pin.points)]
     notes = [f"A pin is in points, and a strength of 1 here is {1 / scale:.4g} points."] * bool(
         model.response
     )
@@ -41,7 +41,7 @@ def editable_rules(model: Model, n_rules: int | None = None) -> str:
         notes.append(f"Directions are not kept here, so give them again. {describe_directions(model)}")
     classes = tuple(map(str, model.classes)) or LOW_AND_HIGH
     return rule_file_text(
-        rules, model.columns_by_name, classes, pinned, [*corrections.forbidden, *idle], notes
+        rules, model.columns_by_name, classes, pinned, [*corrections.forbidden, *zeroed], notes
     )
 
 

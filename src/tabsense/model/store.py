@@ -28,7 +28,7 @@ def save_model(model: Model, path: PathLike) -> None:
     if not model.trees:  # at one number a line, trees would triple the file
         content = msgspec.json.format(content, indent=1)
     if len(content) >= MAX_BYTES:
-        raise ModelFileError(f"The model is over {MAX_BYTES >> 20} MB. Fit with a smaller max_leaves.")
+        raise ModelFileError(f"The model is over {MAX_BYTES >> 20} MB. Fit with a smaller `max_leaves=`.")
     write_file(path, content + b"\n")
 
 

@@ -20,7 +20,7 @@ _MARKED = re.compile(
 
 
 def without_marks(text: str) -> str:
-    """As a first opinion, a pinned rule has its points as its strength, and a forbidden one has none."""
+    """The text for the prior: a pinned rule's points become its strength, and a forbidden rule's is 0."""
     return _MARKED.sub(lambda line: f"{line['rule']}(strength {_points(line) or 0})", text)
 
 

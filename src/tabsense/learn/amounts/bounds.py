@@ -8,8 +8,8 @@ _FEWEST_FOR_SCALES = 10
 _RATING_TOPS = (5, 10)
 _ROUND_TOPS = (1, 5, 7, 10, 100)
 _MANY_VALUES = 20  # with fewer distinct labels, the target is a few grades or tariffs
-_MISSING_LABELS = 3  # how many labels should have been beyond a value, for their absence to show a bound
-_CROSSING_SHARE = 0.1
+_MIN_EXPECTED_BEYOND = 3  # a value is a bound if this many labels were expected beyond it, and none is
+_CROSSING_SHARE = 0.1  # a bound is dropped if the trends carry more of the table than this across it
 
 
 def natural_bounds(labels: NDArray, continued: NDArray) -> tuple[float | None, float | None]:
@@ -60,17 +60,17 @@ def _is_heaped(labels: NDArray, is_round: bool) -> bool:
     counts = np.unique(labels, return_counts=True)[1]
     if len(counts) < 2 or counts[-1] < max(5, 0.01 * len(labels)):
         return False
-    # Any other value must stand out among many, since people's figures heap at several values.
+    # Reported figures heap at many values, so one that is not round must be far commoner than the rest.
     if not is_round and (len(counts) <= _MANY_VALUES or counts[-1] < 2 * counts[1:-1].max()):
         return False
-    return bool(counts[-1] ** 2 / counts[-2] / 2 >= _MISSING_LABELS)
+    return bool(counts[-1] ** 2 / counts[-2] / 2 >= _MIN_EXPECTED_BEYOND)
 
 
 def _is_cut_off(labels: NDArray, top: float) -> bool:
     """Whether the largest labels, if they thinned out exponentially, would have run past ``top``."""
     tail = np.sort(labels)[-min(len(labels) // 4, 50) - 1 :]
     decay = np.mean(tail[1:] - tail[0])
-    return bool(decay and (len(tail) - 1) * np.exp((tail[0] - top) / decay) >= _MISSING_LABELS)
+    return bool(decay and (len(tail) - 1) * np.exp((tail[0] - top) / decay) >= _MIN_EXPECTED_BEYOND)
 
 
 def _are_whole(labels: NDArray) -> bool:

@@ -1,4 +1,4 @@
-"""How much less is known of rows that are unlike every labelled row."""
+"""The extra uncertainty of rows that are outside the labelled range, or have a level with no label."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -18,7 +18,7 @@ _BENDING = 0.25  # how far a slope is expected to change outside the labelled ra
 
 
 class _Number(NamedTuple):
-    """A column's labelled rows, on the scale on which it is straightest."""
+    """A column's labelled rows, as they are or in logarithms, whichever correlates more with the points."""
 
     standardised: NDArray  # zero for a blank
     low: float
@@ -51,7 +51,7 @@ class _Number(NamedTuple):
 
 
 def ageing_rates(labelled: Table, folds: Sequence[Fold], errors: NDArray) -> dict[str, float]:
-    """For the column that the folds follow in time, how fast the errors grow with each unit of lead.
+    """For the column that the folds follow in time, how fast the errors grow with the forecast horizon.
 
     ``errors`` are those of the folds' test rows, in order. Of several such columns, the one in which most
     test rows are later than their training rows stands for all.

@@ -12,7 +12,7 @@ from tabsense.table.columns import UNSEEN, Table
 _MOST_ROWS = 20_000  # ordinary rows to compare the extreme ones with
 _MOST_TESTS = 3  # in the rule that describes a segment
 _MOST_CUTS = 40  # roughly how many different tests a number offers
-_FALSE_ALARMS = 0.01
+_SIGNIFICANCE = 0.01
 
 
 class Outliers(NamedTuple):
@@ -21,13 +21,13 @@ class Outliers(NamedTuple):
 
 
 def clip_outliers(labels: NDArray, table: Table, rows: NDArray, groups: NDArray | None) -> Outliers:
-    """An extreme label is judged by its segment's fences, if it has a segment, and else by the table's."""
+    """Winsorise the labels, except those in a segment of rows where extreme labels are usual."""
     low, high = _fences(labels)
     clipped, is_explained = labels.clip(low, high), np.zeros(len(labels), bool)
     for is_extreme in (labels > high, labels < low):
         # One entity's rows can repeat one mistake, so it takes two entities to confirm an amount.
-        witnesses = np.flatnonzero(is_extreme) if groups is None else groups[is_extreme]
-        if len(np.unique(witnesses)) < 2:
+        sources = np.flatnonzero(is_extreme) if groups is None else groups[is_extreme]
+        if len(np.unique(sources)) < 2:
             continue
         compared = np.flatnonzero(is_extreme | (np.arange(len(labels)) < _MOST_ROWS))
         for segment in _segments(table.take(rows[compared]), is_extreme[compared]):
@@ -40,7 +40,7 @@ def clip_outliers(labels: NDArray, table: Table, rows: NDArray, groups: NDArray 
 
 
 def _fences(labels: NDArray) -> tuple[float, float]:
-    """At most ten labels on each side can be outside: more than that are no accident."""
+    """The range of ordinary labels. At most ten lie beyond each end, since typing errors are rare."""
     tail = min(0.1, 10 / len(labels))
     low, high = np.quantile(labels, tail, method="higher"), np.quantile(labels, 1 - tail, method="lower")
     reach = high - low if high > low else np.inf
@@ -71,13 +71,13 @@ def _segments(table: Table, is_extreme: NDArray) -> Iterator[NDArray]:
         n_inside = int(is_extreme[segment].sum())
         # An upper bound on the chance that so many of the extremes fall in a given set of this size.
         log_chance = (
-            _log_choices(int(is_extreme.sum()), n_inside)
-            + _log_choices(len(segment), n_inside)
-            - _log_choices(table.n_rows, n_inside)
+            _log_binomial(int(is_extreme.sum()), n_inside)
+            + _log_binomial(len(segment), n_inside)
+            - _log_binomial(table.n_rows, n_inside)
         )
         tested = tree.tree_.feature[tree.decision_path(features[segment[:1]]).indices]  # negative at the leaf
         log_tried = np.log(len(table.columns) * n_cuts[tested[tested >= 0]]).sum()
-        if n_inside > 1 and log_chance + log_tried < np.log(_FALSE_ALARMS):
+        if n_inside > 1 and log_chance + log_tried < np.log(_SIGNIFICANCE):
             yield segment
 
 
@@ -91,5 +91,5 @@ def _ordered(table: Table, name: str, is_extreme: NDArray) -> NDArray:
     return np.where(n_extremes > 1, n_extremes / np.bincount(codes)[codes], 0)
 
 
-def _log_choices(n: int, k: int) -> float:
+def _log_binomial(n: int, k: int) -> float:
     return float(gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1))

@@ -11,11 +11,11 @@ FEWEST_FOR_QUANTILES = 40
 
 _SHARES = np.linspace(0, 1, 201).clip(0.001, 0.999)
 _RANKS = (0.05, 0.2, 0.5, 0.8, 0.95)  # of the predictions that get quantiles of their own
-_BORROWED_ROWS = 25  # how much all the errors together weigh beside those nearby
+_BORROWED_ROWS = 25  # local quantiles are shrunk towards the global ones by this many rows' weight
 
 
 def error_quantiles(errors: NDArray, n_independent: float, weights: NDArray | None = None) -> NDArray:
-    """With few errors, those of Student's t."""
+    """Empirical quantiles, or those of Student's t if the errors are few."""
     degrees = max(n_independent - 1, 1)
     if len(errors) < FEWEST_FOR_QUANTILES:
         return stdtrit(degrees, _SHARES) * np.sqrt(np.mean(errors**2))
@@ -25,8 +25,8 @@ def error_quantiles(errors: NDArray, n_independent: float, weights: NDArray | No
     one_group = weights @ weights / weights.sum() * len(errors) / n_independent
     shares = (np.cumsum(weights) + (one_group - weights) / 2) / (weights.sum() + one_group)
     # A few entities say less about the next one than the number of their rows suggests.
-    caution = stdtrit(degrees, 0.95) / stdtrit(len(errors) - 1, 0.95)
-    return caution * np.interp(_SHARES, shares, errors[order])
+    inflation = stdtrit(degrees, 0.95) / stdtrit(len(errors) - 1, 0.95)
+    return inflation * np.interp(_SHARES, shares, errors[order])
 
 
 def local_errors(errors: NDArray, predicted: NDArray, n_independent: float) -> tuple[LocalErrors, ...]:

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from tabsense.learn.amounts.outliers import Outliers, clip_outliers
 from tabsense.table.columns import Table
 
-# Beside amounts this many times larger, the differences among ordinary ones show only in logarithms.
-_DWARFING = 10
+# If some labels are this many times the 90th percentile, a plain fit would ignore the ordinary ones.
+_EXTREME_RATIO = 10
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Scale:
         return (self.outliers.clipped - self.centre) / self.spread
 
     def lift(self, held_rows: NDArray, held_points: NDArray) -> float:
-        """Points to add so that predictions keep the labels' mean, as exp(mean of logs) is below the mean."""
+        """Duan's smearing correction, in points: without it, exp(mean of logs) is below the mean."""
         # An error on a few huge amounts would otherwise move every other prediction.
         is_ordinary = ~self.outliers.is_explained[held_rows]
         if not self.is_log or not is_ordinary.any():
@@ -57,8 +57,10 @@ def choose_scale(amounts: NDArray, table: Table, rows: NDArray, groups: NDArray 
     if abs(_skew(np.log(amounts + shift))) < _skew(amounts) / 2:
         return scale(True, shift)
     plain = scale(False, 0.0)
-    is_dwarfed = plain.outliers.clipped.max() > _DWARFING * np.quantile(amounts, 0.9, method="lower") > 0
-    return scale(True, shift) if is_dwarfed and plain.outliers.is_explained.any() else plain
+    has_extremes = (
+        plain.outliers.clipped.max() > _EXTREME_RATIO * np.quantile(amounts, 0.9, method="lower") > 0
+    )
+    return scale(True, shift) if has_extremes and plain.outliers.is_explained.any() else plain
 
 
 def _skew(values: NDArray) -> float:

@@ -1,7 +1,7 @@
 """How the size of the held-out errors varies with the prediction and with the columns.
 
-The logarithm of an error's expected size is a sum of broken lines: one over the prediction, and one for each
-of the few columns that clearly add to it.
+The logarithm of an error's expected size is a sum of linear splines: one over the prediction, and one for
+each of the few columns that clearly add to it.
 """
 
 from typing import NamedTuple
@@ -21,7 +21,7 @@ _SHORTLIST = 30
 _STEP = 0.25  # the expected change of the logarithm from one knot to the next
 _N_EFFECTS = 3  # roughly how many estimated effects an extreme prediction rests on
 _LEAST_GAIN = 3.0  # in nats of evidence, beyond what the best of so many columns gains by luck
-_PRECISION = 1.3  # of an absolute error over its mean: 1.75 for normal errors, 1 for Laplace's
+_PRECISION = 1.3  # the gamma shape of an absolute error: 1.75 for normal errors, and 1 for Laplace's
 
 
 class _Line(NamedTuple):
@@ -34,7 +34,7 @@ class _Line(NamedTuple):
 def fit_widths(
     table: Table, columns: list[str], predicted: NDArray, sizes: NDArray, weights: NDArray, grows: bool
 ) -> tuple[tuple[Width, ...], NDArray]:
-    """The widths, and each row's product of them had its own error been left out.
+    """The widths, and each row's leave-one-out factor from them.
 
     ``sizes`` are absolute errors. If ``grows``, they start out proportional to the prediction's square root.
     """
@@ -105,7 +105,7 @@ def _gain(line: _Line, excess: NDArray, weights: NDArray) -> float:
 
 
 def _regress(lines: list[_Line], sizes: NDArray, weights: NDArray) -> tuple[list[NDArray], NDArray]:
-    """A gamma regression by Fisher scoring: each line's values, and each row's sum had it been left out."""
+    """A gamma regression by Fisher scoring: each line's values, and each row's leave-one-out sum."""
     basis, weights = np.hstack([line.basis for line in lines]), _PRECISION * weights
     penalty = block_diag(*(line.penalty for line in lines))
     covariance = np.linalg.inv((basis.T * weights) @ basis + penalty)

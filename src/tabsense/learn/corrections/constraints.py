@@ -117,7 +117,7 @@ class Constraints:
         """As ``required_sign``; also None if the rule would bring a fixed rule's effect back."""
         if not self.corrections:
             return 0
-        if not all(self._is_blind(part, name) for part in _parts(rule) for name in columns_of(part)):
+        if not all(self._ignores_fixed(part, name) for part in _parts(rule) for name in columns_of(part)):
             return None
         return required_sign(rule, self.corrections.directions, self._sample.columns)
 
@@ -147,7 +147,8 @@ class Constraints:
         tied = {levels[code] for code in self.tied_levels(rule.column) if code >= 0}
         return InSet(rule.column, tuple(level for level in rule.levels if level not in tied))
 
-    def _is_blind(self, part: Condition, name: str) -> bool:
+    def _ignores_fixed(self, part: Condition, name: str) -> bool:
+        """Whether ``part`` treats the values that fixed rules single out like their neighbours."""
         if name not in self._fixed:
             return True
         if reads_words(part):

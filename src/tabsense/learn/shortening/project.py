@@ -16,7 +16,7 @@ from tabsense.learn.shortening.stepwise import REQUIRED, Stepwise
 from tabsense.rules.evaluate import truth_matrix
 from tabsense.rules.syntax import Condition
 
-_WRITTEN_FAVOUR = 1.3  # a written rule has a reason behind it, so it wins where a band does little better
+_WRITTEN_FAVOUR = 1.3  # a written rule is easier to defend, so a band must do this much better to beat it
 
 
 class Projected(NamedTuple):
@@ -49,7 +49,7 @@ def project(
     is_written = [not one.ladder and full.is_written[one.position] for one in candidates]
     has_room = not size.is_binding and 2 * sum(is_written) <= size.n_rules
     favours = np.where(is_written, REQUIRED if has_room else _WRITTEN_FAVOUR, 1)
-    for index in np.flatnonzero(favours == REQUIRED):  # it stays even where the labels have turned it round
+    for index in np.flatnonzero(favours == REQUIRED):  # kept even if the labels have reversed its sign
         signs[index] = constraints.sign_of(rule_of(candidates[index], full))
     stepwise = Stepwise(free_features, free_values[:, :n_outputs], signs, favours)
     chosen = size.choose(stepwise)

@@ -94,7 +94,7 @@ def _free(points: NDArray) -> NDArray:
 
 
 def _noise(targets: Targets, fitted: FittedScorecard) -> float:
-    """The share of an amount's variance that the full scorecard leaves; all of it for classes."""
+    """The share of a regression's variance that the full scorecard leaves unexplained; 1 for classes."""
     if not targets.is_regression:
         return 1.0
     return float((targets.values - fitted.head_points.left_out - fitted.level_points.left_out).var())
@@ -108,8 +108,8 @@ def _of_levels(rules: list[tuple[InSet, NDArray]], n_outputs: int) -> Card:
 def _moved(unseen: Unseen, old: NDArray, new: NDArray, is_whole: bool) -> Unseen:
     """Held-out points for a scorecard that gives the labelled rows ``new`` points in place of ``old``.
 
-    Its own label pulls a row's points less in a smaller scorecard. That can be allowed for if ``old`` is
-    the whole score.
+    A row has less leverage in a smaller scorecard, so its leave-one-out correction shrinks too. By how much
+    is known only if ``old`` is the whole score.
     """
     before, after = (_free(some).var(axis=0).sum() if len(some) else 0 for some in (old, new))
     pull = min(after / before, 1) if is_whole and before else 1

@@ -6,14 +6,14 @@ import numpy as np
 
 from tabsense.learn.shortening.stepwise import Stepwise
 
-# By default, between few labels and many: the rules that fit on a page, and the variance that may be lost.
+# The default size and tolerance are pairs: their values at 64 and at 4,096 labels, interpolated between.
 _FEW_AND_MANY = np.log([64, 4096])
 _PAGE = (24, 60)
-_PAGE_FOR_AMOUNTS = (32, 60)  # each step is a visible error in an amount, while a ranking hardly feels it
+_PAGE_FOR_AMOUNTS = (32, 60)  # coarse steps cost a regression more than they cost a ranking
 _RULES_A_FURTHER_CLASS = 3
 _TOLERANCE = (0.01, 0.002)
 _SHARE_OF_NOISE = 0.03
-_WORST_LOSS = 10  # tolerances; a page that would lose more is overrun
+_WORST_LOSS = 10  # times the tolerance; a scorecard that would lose more gets more rules
 _MOST_CHOSEN = 300
 
 

@@ -9,7 +9,7 @@ REQUIRED = 1e9
 
 _N_ROUNDS = 2
 _OVERSHOOT = 1.4
-_LEAST_NOVELTY = 1e-3  # the share of a feature's variance that the chosen ones must leave unexplained
+_COLLINEARITY_TOLERANCE = 1e-3  # the least share of a feature's variance that the chosen ones must leave
 
 
 class Stepwise:
@@ -30,7 +30,7 @@ class Stepwise:
         """The fewest features, up to ``n_most``, that leave a sum of squares within ``tolerance``."""
         chosen: list[int] = []
         for _ in range(_N_ROUNDS):
-            # Going too far and coming back drops early picks that later ones have made needless.
+            # Adding too many and then pruning drops early picks that later ones have made redundant.
             chosen = self._add(chosen, int(_OVERSHOOT * n_most) + 2, tolerance / 2)
             chosen = self._drop(chosen, n_most, tolerance)
         return chosen
@@ -49,7 +49,7 @@ class Stepwise:
 
     def _add(self, start: list[int], n_most: int, tolerance: float) -> list[int]:
         products, squares, left = self._products.copy(), self._squares.copy(), self.total
-        least = _LEAST_NOVELTY * self._squares + 1e-6 * self._squares.max(initial=1e-9)
+        least = _COLLINEARITY_TOLERANCE * self._squares + 1e-6 * self._squares.max(initial=1e-9)
         roots = np.zeros((min(n_most, len(squares)), len(squares)))  # a Cholesky factor of the overlaps
         chosen: list[int] = []
         for step in range(len(roots)):

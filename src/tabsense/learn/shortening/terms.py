@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from tabsense.learn.shortening.card import Card
 from tabsense.model.parts import Scorecard, Term
 
-_STEPS_A_SPREAD = 20  # rounding then loses far less than shortening does
+_STEPS_A_SPREAD = 20  # rounding steps in a standard deviation; this loses far less than shortening does
 
 
 def with_rules(scorecard: Scorecard, rules: Card, weight: float, pins: Card, decimals: int) -> Scorecard:
@@ -46,6 +46,6 @@ def _rounded(points: NDArray, coverage: NDArray) -> NDArray:
         return points
     power = 10.0 ** math.floor(math.log10(spread / _STEPS_A_SPREAD))
     step = 5 * power if 5 * power <= spread / _STEPS_A_SPREAD else power
-    # A written rule that the labels have all but cancelled gets a further digit, and so stays in sight.
+    # A rule that would round to zero gets a further digit, so that a written rule stays on the scorecard.
     steps = np.where(np.abs(points).max(axis=1, keepdims=True) <= step / 2, step / 10, step)
     return np.round(points / steps) * steps

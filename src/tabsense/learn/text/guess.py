@@ -24,11 +24,11 @@ def word_rules(lexicon: Lexicon, question: Question | None = None) -> DerivedRul
 def _guess(lexicon: Lexicon, question: Question) -> NDArray | None:
     labels, presence = spoken_labels(question.classes), lexicon.presence
     are_numbered = all(any(map(str.isdigit, label)) for label in labels)  # which an encoder cannot judge
-    if lexicon.encoder is None or lexicon.meanings is None or are_numbered:
+    if lexicon.encoder is None or lexicon.embeddings is None or are_numbered:
         return None
     subject = " ".join(split_words(question.target))
     names = lexicon.encoder.embed([f"{subject}: {label}" for label in labels])
-    guess = with_unit_spread(lexicon.meanings @ _told_apart(names).T, presence)
+    guess = with_unit_spread(lexicon.embeddings @ _decorrelated(names).T, presence)
     if not question.is_regression and set(map(str.lower, labels)) != {"yes", "no"}:
         guess = with_unit_spread(guess + _named_words(lexicon, labels), presence)
     guess += with_unit_spread(_smoothed(guess, lexicon), presence)
@@ -37,8 +37,8 @@ def _guess(lexicon: Lexicon, question: Question) -> NDArray | None:
     return with_unit_spread(guess, presence) * max(question.n_outputs - 1, 1) ** 0.5
 
 
-def _told_apart(names: NDArray) -> NDArray:
-    """What several names have in common counts for less than what sets one apart."""
+def _decorrelated(names: NDArray) -> NDArray:
+    """The embeddings of the classes' names, less most of what they have in common."""
     names = names - names.mean(axis=0)
     overlaps = names @ names.T
     return np.linalg.solve(overlaps + (overlaps.diagonal().mean() / 2 + 1e-6) * np.eye(len(names)), names)

@@ -37,7 +37,7 @@ class Lexicon:
     presence: sparse.csr_array  # the rows that were read, by rules
     mixtures: NDArray  # rules by features
     encoder: Encoder | None = None
-    meanings: NDArray | None = None  # rules by the encoder's dimensions
+    embeddings: NDArray | None = None  # rules by the encoder's dimensions
 
 
 class _ColumnWords(NamedTuple):
@@ -58,16 +58,16 @@ def build_lexicon(table: Table, row_keys: NDArray, uses_encoder: bool) -> Lexico
     presence = sparse.hstack([column.presence for column in columns], format="csr")
     vectors = with_unit_spread(_topics(rules, presence), presence)
 
-    encoder, meanings = None, None
+    encoder, embeddings = None, None
     if uses_encoder:
         try:
-            encoder, meanings = _meanings(sample, columns)
-            vectors = np.hstack([_TOPIC_WEIGHT * vectors, with_unit_spread(meanings, presence)])
+            encoder, embeddings = _embeddings(sample, columns)
+            vectors = np.hstack([_TOPIC_WEIGHT * vectors, with_unit_spread(embeddings, presence)])
         except (MissingExtraError, LanguageModelError) as error:
             message = f'Text is read without the sentence encoder, as with `llm="none"`. {error}'
             warnings.warn(message, TabSenseWarning, stacklevel=2)
     mixtures = with_unit_spread(principal_part(vectors, presence, _N_FEATURES), presence)
-    return Lexicon(rules, presence, mixtures, encoder, meanings)
+    return Lexicon(rules, presence, mixtures, encoder, embeddings)
 
 
 def commonest_words(table: Table, row_keys: NDArray, n_phrases: int) -> list[Contains]:
@@ -94,36 +94,38 @@ def _column_words(sample: Table, name: str, n_phrases: int) -> _ColumnWords:
     return _ColumnWords(rules, WordRules(rules).truth(sample) if rules else sparse.csr_array((0, 0)))
 
 
-def _freedom(rules: Sequence[Contains]) -> NDArray:
+def _phrase_weights(rules: Sequence[Contains]) -> NDArray:
     """A pair of words counts for less than a word. A pair of Chinese characters, with no space, is a word."""
     return np.array([_PAIR_WEIGHT if " " in rule.phrase else 1.0 for rule in rules], np.float32)
 
 
-def _weights(rules: Sequence[Contains], presence: sparse.csr_array) -> NDArray:
+def _idf_weights(rules: Sequence[Contains], presence: sparse.csr_array) -> NDArray:
     """The inverse document frequency, less for a pair."""
-    return _freedom(rules) * (1 - np.log(presence.mean(axis=0)))
+    return _phrase_weights(rules) * (1 - np.log(presence.mean(axis=0)))
 
 
 def _topics(rules: Sequence[Contains], presence: sparse.csr_array) -> NDArray:
     """A word has one meaning in every column, so a title's few words borrow from the body's many."""
     places = np.unique([rule.phrase for rule in rules], return_inverse=True)[1]
-    merging = sparse.csr_array((_weights(rules, presence), (np.arange(len(rules)), places)))
+    merging = sparse.csr_array((_idf_weights(rules, presence), (np.arange(len(rules)), places)))
     return merging @ topic_vectors(presence @ merging)
 
 
-def _meanings(sample: Table, columns: Sequence[_ColumnWords]) -> tuple[Encoder, NDArray]:
-    """The encoder, and its knowledge as a vector for each rule. Every column counts alike."""
+def _embeddings(sample: Table, columns: Sequence[_ColumnWords]) -> tuple[Encoder, NDArray]:
+    """The encoder, and an embedding for each rule. Every column gets the same weight."""
     counts: Counter[str] = Counter()
     for rules, presence in columns:
         n_rows = zip(rules, presence.sum(axis=0).tolist(), strict=True)
         counts.update({rule.phrase: count for rule, count in n_rows if " " not in rule.phrase})
     encoder = encoder_for(counts)
     embedded = _first_rows(sample.take(slice(_MOST_EMBEDDED_ROWS)), _MOST_EMBEDDED_BYTES)
-    meanings = []
+    embeddings = []
     for rules, presence in columns:
         cells = [cell[:_LONGEST_EMBEDDED] for cell in embedded.texts[rules[0].column].to_pylist()]
         words = encoder.embed([rule.phrase for rule in rules])
-        words = (words - words.mean(axis=0)) * _weights(rules, presence)[:, None]
-        vectors = distilled_vectors(presence[: len(cells)], encoder.embed(cells), words, _freedom(rules))
-        meanings.append(with_unit_spread(vectors, presence))
-    return encoder, np.vstack(meanings)
+        words = (words - words.mean(axis=0)) * _idf_weights(rules, presence)[:, None]
+        vectors = distilled_vectors(
+            presence[: len(cells)], encoder.embed(cells), words, _phrase_weights(rules)
+        )
+        embeddings.append(with_unit_spread(vectors, presence))
+    return encoder, np.vstack(embeddings)

@@ -10,7 +10,7 @@ from scipy.linalg import eigh, solve
 from sklearn.utils.extmath import randomized_svd
 
 _N_TOPICS = 160
-_RIDGE = 50.0  # in rows: a word in fewer keeps mostly its own meaning
+_RIDGE = 50.0  # a word in fewer rows than this stays close to its own vector
 
 
 def topic_vectors(weighted: sparse.csr_array) -> NDArray:
@@ -21,20 +21,20 @@ def topic_vectors(weighted: sparse.csr_array) -> NDArray:
     return topics.T * sizes
 
 
-def distilled_vectors(presence: sparse.csr_array, rows: NDArray, words: NDArray, freedom: NDArray) -> NDArray:
+def distilled_vectors(presence: sparse.csr_array, rows: NDArray, words: NDArray, stds: NDArray) -> NDArray:
     """Vectors whose sums come close to the encoder's vectors of the ``rows``.
 
-    A ridge regression starts from the vectors of the ``words`` themselves, and moves each by its ``freedom``.
+    A ridge regression shrinks them towards the ``words``' own vectors, with prior deviations ``stds``.
     """
     rows = rows - rows.mean(axis=0)
     sums = _centred(presence @ words)
     scale = max((sums * rows).sum(), 0) / ((sums**2).sum() or 1)
-    scaled = sparse.csr_array(presence * freedom, dtype=np.float32)
+    scaled = sparse.csr_array(presence * stds, dtype=np.float32)
     kernel = _centred(_centred((scaled @ scaled.T).toarray()).T)
     kernel[np.diag_indices_from(kernel)] += _RIDGE
     residuals = (rows - scale * sums).astype(np.float32)
     duals = solve(kernel, residuals, assume_a="pos", overwrite_a=True, check_finite=False)
-    return scale * words + freedom[:, None] * (scaled.T @ _centred(duals))
+    return scale * words + stds[:, None] * (scaled.T @ _centred(duals))
 
 
 def with_unit_spread(vectors: NDArray, presence: sparse.csr_array) -> NDArray:

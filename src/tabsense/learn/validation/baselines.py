@@ -30,7 +30,7 @@ def score_baselines(table: Table, labels: NDArray, weights: NDArray, held: HeldO
     """``labels`` and ``weights`` have a value for every row of the table."""
     if not table.columns:
         return {}
-    first, *others = (_hold_out(table, labels, weights, deal) for deal in (held, *held.repeats))
+    first, *others = (_hold_out(table, labels, weights, repeat) for repeat in (held, *held.repeats))
     return {
         name: replace(one, repeats=tuple(other[name] for other in others), others=()).validation()
         for name, one in first.items()

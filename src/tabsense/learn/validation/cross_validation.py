@@ -18,8 +18,8 @@ from tabsense.steps import report
 
 _N_FOLDS = 5
 _N_PERIODS = 4  # a shorter period would test only the near future
-_MOST_DEALS = 8
-_ENOUGH_DEALT = 100
+_MOST_REPEATS = 8
+_ENOUGH_REPEATED = 100  # cross-validation is repeated until this many rows have been held out in all
 _ENOUGH_HELD = 500  # once this many rows or entities have been held out, further folds add little but time
 _FEWEST_TO_COMPARE = 4  # entities in a fold
 
@@ -32,7 +32,7 @@ class HeldOut:
     folds: NDArray
     labels: NDArray  # class positions, or numbers
     predictions: NDArray  # probabilities, or one column of numbers
-    repeats: tuple["HeldOut", ...] = ()  # the same rows, dealt into other folds
+    repeats: tuple["HeldOut", ...] = ()  # the same rows, shuffled into other folds
     trained: tuple[NDArray, ...] = ()  # for each fold, the positions of the rows that its model learned from
     split: str = RANDOM_ROWS
     groups: NDArray | None = None
@@ -52,16 +52,16 @@ class HeldOut:
         return Validation(metric, *figures, len(self.rows), n_folds, self.split, others, self.with_pins)
 
     def _numbers(self) -> tuple[NDArray, NDArray]:
-        """The truth and the predictions. Telling one period from another earns nothing within a period."""
+        """The truth and the predictions. By time, both are centred on each period's mean label."""
         means = 0
         if self.times is not None:
             means = (np.bincount(self.folds, self.labels) / np.bincount(self.folds))[self.folds]
         return self.labels - means, self.predictions[:, 0] - means
 
     def _auc(self) -> float:
-        """Rows are compared within their fold, since comparing across folds is too harsh.
+        """Rows are compared within their fold, since pooling the folds biases the AUC downwards.
 
-        In a fold of very few entities that mostly compares an entity with itself, which is too kind.
+        With very few entities in a fold, that is biased upwards instead, so the two are averaged.
         """
         within = mean_auc(self.labels, self.predictions, self.folds)
         n_needed = _FEWEST_TO_COMPARE * len(np.unique(self.folds))
@@ -110,25 +110,25 @@ def _cross_validate(
 ) -> HeldOut | None:
     splits = division.splits(training.rows, training.splits.strata)
     n_units = len(training.rows if splits.groups is None else np.unique(splits.groups))
-    # Tiny folds hold few pairs of rows to compare, so one deal's AUC is mostly luck.
-    is_dealt_again = training.n_outputs > 1 and splits.times is None
-    n_deals = int(np.clip(_ENOUGH_DEALT // len(training.rows), 1, _MOST_DEALS)) if is_dealt_again else 1
-    deals = []
-    for deal in range(n_deals):
+    # Tiny folds hold few pairs of rows to compare, so a single shuffle's AUC is mostly luck.
+    is_repeated = training.n_outputs > 1 and splits.times is None
+    n_repeats = int(np.clip(_ENOUGH_REPEATED // len(training.rows), 1, _MOST_REPEATS)) if is_repeated else 1
+    repeats = []
+    for repeat in range(n_repeats):
         if splits.times is None:
-            folds = splits.folds(n_folds, options.seed + deal)[: -(-_ENOUGH_HELD * n_folds // n_units)]
+            folds = splits.folds(n_folds, options.seed + repeat)[: -(-_ENOUGH_HELD * n_folds // n_units)]
         else:
             # Any period may be the one that breaks with its past, so all but the first are tested.
             folds = splits.folds(_N_PERIODS, options.seed, least_past=0)
         if division is not AT_RANDOM:
-            folds = _telling(folds, training, splits)
+            folds = _informative(folds, training, splits)
         if folds:
-            deals.append(_hold_out(training, options, folds, splits, division.describe()))
-    return replace(deals[0], repeats=tuple(deals[1:])) if deals else None
+            repeats.append(_hold_out(training, options, folds, splits, division.describe()))
+    return replace(repeats[0], repeats=tuple(repeats[1:])) if repeats else None
 
 
-def _telling(folds: list[Fold], training: TrainingSet, splits: Splits) -> list[Fold]:
-    """The folds with labels that differ to learn from; none unless the tested labels differ too."""
+def _informative(folds: list[Fold], training: TrainingSet, splits: Splits) -> list[Fold]:
+    """The folds whose training labels vary; none if the test labels are all the same."""
     if any(values is not None and not np.ptp(values) for values in (splits.groups, splits.times)):
         return []
     folds = [fold for fold in folds if np.ptp(training.labels[fold.train])]

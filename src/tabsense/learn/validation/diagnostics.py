@@ -10,7 +10,7 @@ from tabsense.learn.training_set import TrainingSet
 from tabsense.metrics import mean_auc, rank_correlation
 
 _MOST_ROWS = 5000
-# With fewer labels than these, an honest column is often perfect by luck.
+# With fewer labels than these, a column that leaks nothing is often perfect by chance.
 _FEWEST_FOR_LEVELS = 10
 _FEWEST_FOR_NUMBERS = 24
 _NEARLY_PERFECT = 0.99

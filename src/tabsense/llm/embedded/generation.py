@@ -63,7 +63,7 @@ class _Job:
     """One request on its way through a batch."""
 
     def __init__(self, request: Request, loaded: weights.Loaded, context: int) -> None:
-        from tabsense.llm.embedded.sampling import FreeDraft, HeldDraft, Vocabulary
+        from tabsense.llm.embedded.sampling import ConstrainedDraft, FreeDraft, Vocabulary
 
         vocabulary = Vocabulary(loaded.tokenizer, _stop_tokens(loaded))
         self.request = request
@@ -71,7 +71,7 @@ class _Job:
         self.prompt = _prompt_tokens(request.prompt, loaded.tokenizer)
         self.max_tokens = min(request.max_tokens or DEFAULT_MAX_TOKENS, context - len(self.prompt))
         self._draft = (
-            HeldDraft(vocabulary, request.constraint) if request.constraint else FreeDraft(vocabulary)
+            ConstrainedDraft(vocabulary, request.constraint) if request.constraint else FreeDraft(vocabulary)
         )
         self._temperature = DEFAULT_TEMPERATURE if request.temperature is None else request.temperature
         # Its own generator, so that its draws do not depend on what shares the batch.

@@ -1,4 +1,4 @@
-"""Choosing each next token of one reply, freely or held to a pattern for each line."""
+"""Choosing each next token of one reply, freely or constrained by a pattern for each line."""
 
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
@@ -50,7 +50,7 @@ class FreeDraft:
         return self._vocabulary.tokenizer.decode(self._tokens, skip_special_tokens=True)
 
 
-class HeldDraft:
+class ConstrainedDraft:
     """A reply being written, each line of which must match its pattern.
 
     It takes the best-scoring token that keeps a match possible. With Gumbel noise on the scores, that is an

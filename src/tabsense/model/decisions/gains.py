@@ -1,4 +1,4 @@
-"""What acting on the highest scores finds, read between the cuts that a model keeps."""
+"""The precision and recall of any top share of the rows, interpolated between the saved thresholds."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -21,7 +21,7 @@ def in_units(points: NDArray, response: Response) -> NDArray:
 
 
 def bounded_points(points: NDArray, response: Response) -> NDArray:
-    """The points that stand for the predictions, once those are inside the target's bounds."""
+    """The points, clipped so that their predictions lie inside the target's bounds."""
     bounds = np.array(_bounds(response))
     if response.link == "log":
         with np.errstate(divide="ignore"):

@@ -1,6 +1,6 @@
 """Collapse a scorecard's rules into one look-up for each column.
 
-The cuts that the rules make divide a column into slots, inside which no rule changes its mind. Evaluating the
+The cuts that the rules make divide a column into slots, inside which every rule is constant. Evaluating the
 rules once on a value from each slot gives the tables. A rule that joins tests on several columns with "and"
 gets a bit, which each column's slot may clear. Any other rule is evaluated first and looked up as a column
 of its own.

@@ -1,4 +1,4 @@
-"""Join steps of working into one SELECT that keeps a table's own columns and none of the helpers.
+"""Join the steps of a calculation into one SELECT that keeps a table's own columns and none of the helpers.
 
 Each step reads only the step before it. The query must work out a step once for a row, however often the
 next one mentions it, and must do so without knowing which other columns the table has.

@@ -1,4 +1,4 @@
-"""The form that a small model's reply is held to, so that each line it writes is a rule about this table."""
+"""The grammar for constrained decoding, so that each line that a small model writes is a valid rule."""
 
 import re
 from collections.abc import Sequence

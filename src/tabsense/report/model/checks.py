@@ -84,7 +84,7 @@ def error_sizes(tested: Tested) -> list[tuple[float, float, float]]:
 
 
 def groups_of(evidence: Evidence, group: Table) -> list[Group]:
-    """Groups too small to hide a row are merged, or left out."""
+    """Groups so small that they would disclose a row are merged, or left out."""
     (name,) = group.columns
     has_few_values = group.columns[name].has_levels or len(np.unique(group.values[name])) <= _MOST_GROUPS
     bands = list(named_bands(group, name, _MOST_GROUPS if has_few_values else _N_GROUP_RANGES, group))

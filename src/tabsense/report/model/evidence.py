@@ -12,7 +12,7 @@ from tabsense.model.scoring.scorer import Scorer
 from tabsense.model.validation import Validation
 from tabsense.table.columns import Table
 
-FEWEST_ROWS = 3  # an average of fewer rows all but shows them
+FEWEST_ROWS = 3  # an average of fewer rows would disclose them
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ class Line:
     points: list[str]  # one for each of the sheet's outputs; none if the line stands for many rules
     coverage: float | None = None
     origin: str = ""
-    subject: str = ""  # the start of the rule, which the column's heading makes needless to the eye
+    subject: str = ""  # the start of the rule; hidden on screen, where the column's heading says it
 
 
 @dataclass(frozen=True)

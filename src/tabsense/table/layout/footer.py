@@ -113,7 +113,7 @@ def _label_position(row: Row, profile: Profile, rows: pa.RecordBatch) -> int | N
 
 
 def _is_summary(row: Row, label: int, profile: Profile, rows: pa.RecordBatch, is_whole: bool) -> bool:
-    """A grade can be "Average" and a product "Total", so the rest of the row must bear the word out."""
+    """A grade can be "Average" and a product "Total", so the rest of the row must confirm the word."""
     word, column = row[label].strip(), profile.columns[label]
     is_sum = _SUM.fullmatch(word) is not None
     lacks_words = any(
@@ -139,7 +139,7 @@ def column_numbers(column: pa.Array | pa.ChunkedArray) -> NDArray[np.float64]:
 
 
 def _ends_in_sum(values: NDArray[np.float64], is_whole: bool) -> bool:
-    """If earlier rows have gone by, the last value can only be seen to be as large as the rest together."""
+    """If earlier batches are gone, the test is only that the last value is at least the sum of the rest."""
     last, sums = values[-1], np.nansum(values[:-1], axis=0)
     matches = np.isclose(last, sums, rtol=_ROUNDING) if is_whole else np.abs(last) >= np.abs(sums)
     return bool((matches & (np.count_nonzero(np.nan_to_num(values[:-1]), axis=0) > 1)).any())

@@ -13,7 +13,7 @@ _ROUNDING = 1e-3
 
 
 def without_subtotals(rows: pa.Table) -> pa.Table:
-    """A product can be named "Total" too, so the sums must bear the word out in every such row."""
+    """A product can be named "Total" too, so every such row must also hold its group's sums."""
     for position, column in enumerate(rows.columns[:_N_COLUMNS_SEARCHED]):
         if column.type != pa.string():
             continue

@@ -44,7 +44,7 @@ class Parses(Generic[Way]):
         return np.abs(self.pairs[:, 0] - self.pairs[:, 1]) > 0
 
     def demanded_ways(self) -> set[Way]:
-        """The ways that alone make sense of some spelling."""
+        """The ways that are the only valid one for some spelling."""
         others = self.pairs[self.is_readable].T[::-1]
         return {way for way, other in zip(self.ways, others, strict=True) if np.isnan(other).any()}
 

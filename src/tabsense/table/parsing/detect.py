@@ -22,8 +22,6 @@ from tabsense.table.parsing.durations import are_minutes_first, fitting_unit, re
 from tabsense.table.parsing.numbers import contains, plain_numbers, read_numbers
 from tabsense.table.parsing.suffixes import are_magnitudes, common_unit, is_magnitude, without_remarks
 
-__all__ = ["MOST_GRADES", "Detected", "detect_dates", "detect_numbers"]
-
 Detected = tuple[Column, NDArray[np.float64]]
 
 _MOST_STRAY_WORDS = 5
@@ -31,7 +29,7 @@ _MANY_ROWS = 200  # one word among so many grades is a slip, and not another gra
 _N_GLANCED_AT = 200
 
 
-class _Reading(NamedTuple):
+class _Candidate(NamedTuple):
     """One way to take a column's spellings for numbers."""
 
     column: Column
@@ -50,15 +48,15 @@ def detect_numbers(name: str, text: Text, *, are_amounts: bool = False) -> Detec
     if values is not None and is_plain:
         has_commas = notation.decimal == "," and contains(text.array, ",")
         return Column(name, "number", decimal="," if has_commas else None), values
-    column, parses, units, is_read = _best_reading(name, text)
+    column, parses, units, is_read = _best_candidate(name, text)
     strays = _stray_words(name, text, is_read, "number", are_amounts=are_amounts)
     if strays is None:
         return None
     decimal = parses.evident_way() or notation.decimal
-    is_telling = decimal == "," or any("," in spelling for spelling in text.spellings)
+    needs_mark = decimal == "," or any("," in spelling for spelling in text.spellings)
     column = replace(
         column,
-        decimal=decimal if is_telling else None,
+        decimal=decimal if needs_mark else None,
         unit="" if column.unit == "%" and notation.percent == "fraction" else column.unit,
         stray_words=strays,
         is_formatted=plain_numbers(pa.array(_filled(text))) is None,
@@ -100,7 +98,7 @@ def _filled(text: Text) -> list[str]:
 
 
 def _could_be(is_readable: NDArray[np.bool_]) -> bool:
-    """A glance that spares reading every cell of a long column of words."""
+    """A test on the first cells, which saves parsing every cell of a long column of words."""
     return len(is_readable) < _N_GLANCED_AT or bool(is_readable.mean() > 0.5)
 
 
@@ -110,27 +108,27 @@ def _could_be_numbers(spellings: list[str]) -> bool:
     )
 
 
-def _best_reading(name: str, text: Text) -> _Reading:
+def _best_candidate(name: str, text: Text) -> _Candidate:
     """Amounts as they stand; failing that, durations, or amounts with remarks."""
     amounts = _read_amounts(name, text.spellings)
     is_unread = ~amounts.is_read & ~is_blank_marker(text.spellings)
     if not is_unread.any():
         return amounts
-    readings = [amounts, _read_durations(name, text, amounts), _read_remarked(name, text, is_unread)]
-    return max(filter(None, readings), key=lambda reading: text.counts[reading.is_read].sum())
+    candidates = [amounts, _read_durations(name, text, amounts), _read_remarked(name, text, is_unread)]
+    return max(filter(None, candidates), key=lambda one: text.counts[one.is_read].sum())
 
 
-def _read_amounts(name: str, spellings: list[str]) -> _Reading:
+def _read_amounts(name: str, spellings: list[str]) -> _Candidate:
     parses, units = read_numbers(spellings)
     is_readable = parses.is_readable
     has_magnitudes = are_magnitudes(name, parses.values(None)[is_readable], units[is_readable])
     others = np.where(is_magnitude(units), "", units) if has_magnitudes else units
     unit = common_unit(others[is_readable])
     column = Column(name, "number", unit=unit, has_magnitudes=has_magnitudes)
-    return _Reading(column, parses, units, is_readable & ((others == "") | (others == unit)))
+    return _Candidate(column, parses, units, is_readable & ((others == "") | (others == unit)))
 
 
-def _read_durations(name: str, text: Text, amounts: _Reading) -> _Reading | None:
+def _read_durations(name: str, text: Text, amounts: _Candidate) -> _Candidate | None:
     is_duration = ~np.isnan(read_durations(text.spellings))
     if not is_duration.any():
         return None
@@ -151,17 +149,17 @@ def _read_durations(name: str, text: Text, amounts: _Reading) -> _Reading | None
     return amounts._replace(column=column, is_read=is_duration | (bare == 0) | (bare >= SECONDS_A_DAY))
 
 
-def _read_remarked(name: str, text: Text, is_unread: NDArray[np.bool_]) -> _Reading | None:
+def _read_remarked(name: str, text: Text, is_unread: NDArray[np.bool_]) -> _Candidate | None:
     """Remarks on a few of many amounts, or the same one throughout. "5 or more" among grades is a level."""
     tidied = without_remarks(text.spellings)
-    reading = _read_amounts(name, tidied)
-    remarked = np.flatnonzero(reading.is_read & is_unread)
+    candidate = _read_amounts(name, tidied)
+    remarked = np.flatnonzero(candidate.is_read & is_unread)
     remarks = {text.spellings[at].replace(tidied[at], "").strip() for at in remarked}
-    n_amounts = len({tidied[at] for at in np.flatnonzero(reading.is_read)})
-    are_few = len(remarks) == 1 or 4 * text.counts[remarked].sum() <= text.counts[reading.is_read].sum()
+    n_amounts = len({tidied[at] for at in np.flatnonzero(candidate.is_read)})
+    are_few = len(remarks) == 1 or 4 * text.counts[remarked].sum() <= text.counts[candidate.is_read].sum()
     if n_amounts <= MOST_GRADES or not are_few:
         return None
-    return reading._replace(column=replace(reading.column, has_remarks=True))
+    return candidate._replace(column=replace(candidate.column, has_remarks=True))
 
 
 def _stray_words(
@@ -177,7 +175,7 @@ def _stray_words(
     n_read_rows, n_stray_rows = text.counts[is_read].sum(), text.counts[is_stray].sum()
     if n_read > MOST_GRADES:
         are_few = len(words) <= max(min(_MOST_STRAY_WORDS, n_read // 5), n_read // 100)
-        # Values that seldom repeat would be of no use as levels, so more strays are borne.
+        # Values that seldom repeat would be of no use as levels, so more strays are allowed.
         are_few |= 2 * n_read > n_read_rows and 5 * n_stray_rows <= n_read_rows
     else:
         are_few = n_stray_rows == 1 and (are_amounts or n_read_rows >= _MANY_ROWS)

@@ -1,4 +1,4 @@
-"""The working that turns one column's cell into a value, and the text functions that it is made of.
+"""The steps that turn one column's cell into a value, and the text functions that they are made of.
 
 SQLite has no regular expressions, so text is taken apart with TRIM, SUBSTR and LIKE, which every engine has.
 """

@@ -78,5 +78,5 @@ def duration_seconds(cell: Cell, text: str) -> str:
 
 
 def _in_seconds(hhmmss: str) -> str:
-    """A minute counts 100 there and is 60; an hour counts 10,000, or 6,000 once minutes are put right."""
+    """The number HHMMSS in seconds. It overstates each 100 by 40, and each 10,000 by a further 2,400."""
     return f"({hhmmss} - 40 * FLOOR({hhmmss} / 100) - 2400 * FLOOR({hhmmss} / 10000))"

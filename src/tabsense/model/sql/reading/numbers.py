@@ -53,7 +53,7 @@ def _bare_digits(cell: Cell, text: str) -> str:
     marks = {thousands: "'", " ": "'"} | ({decimal: "."} if decimal != "." else {})
     grouped = cell.let("grouped", cell.replaced(amount, marks))
 
-    # Dropping the marks unseen would make 15 of 1,5.
+    # The marks must be checked before they are dropped, or 1,5 would be read as 15.
     whole, mark = cell.before(grouped, "."), cell.engine.text("'")
     is_grouped = (
         f"{cell.position(grouped, mark)} = 0 OR {whole} LIKE '%_' || {mark} || '___' "

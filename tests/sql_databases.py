@@ -156,12 +156,12 @@ class Spark:
 @contextmanager
 def open_database(dialect):
     if dialect == "spark":
-        with _spark() as database:
-            yield database
+        with spark_session() as session, tempfile.TemporaryDirectory() as folder:
+            yield Spark(session, folder)
     elif dialect == "bigquery":
         yield ZetaSQL()
     elif dialect == "postgres":
-        with _postgres_server() as folder, psycopg.connect(host=folder, user="postgres") as connection:
+        with postgres_server() as folder, psycopg.connect(host=folder, user="postgres") as connection:
             connection.autocommit = True
             yield Database(dialect, connection)
     else:
@@ -173,7 +173,7 @@ def open_database(dialect):
 
 
 @contextmanager
-def _postgres_server():
+def postgres_server():
     """A server that listens only on a socket in its own folder. Its C locale lowers only ASCII letters."""
     found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
     if not found:
@@ -198,7 +198,7 @@ def _postgres_server():
 
 
 @contextmanager
-def _spark():
+def spark_session():
     sql = pytest.importorskip("pyspark.sql")
     with tempfile.TemporaryDirectory() as folder:
         settings = {
@@ -210,4 +210,4 @@ def _spark():
             "spark.sql.session.timeZone": "America/New_York",  # a date must not depend on it
         }
         with sql.SparkSession.builder.config(map=settings).getOrCreate() as session:
-            yield Spark(session, folder)
+            yield session

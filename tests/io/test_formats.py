@@ -131,12 +131,11 @@ def test_a_format_that_cannot_be_read_is_named(save, name):
     assert "encoding" not in str(refusal.value)
 
 
-@pytest.mark.parametrize(("name", "connect"), [("SQLite", sqlite3.connect), ("DuckDB", duckdb.connect)])
-def test_a_database_is_named(tmp_path, name, connect):
-    with closing(connect(str(tmp_path / "bank.db"))) as database:
-        database.execute("create table loans (amount int)")
-    with pytest.raises(TableError, match=name):
-        read_table(tmp_path / "bank.db")
+@pytest.mark.parametrize("connect", [sqlite3.connect, duckdb.connect])
+def test_a_database_is_told_by_its_contents(tmp_path, connect):
+    with closing(connect(str(tmp_path / "bank.bin"))) as database:
+        database.execute("create table loans as select 5 as amount")
+    assert read_table(tmp_path / "bank.bin").to_dict("list") == {"amount": [5]}
 
 
 @pytest.mark.parametrize("header", ["PAR,b", "BZh,b", "ORCID,b", "[id],b", "{x},b", "<5,b"])

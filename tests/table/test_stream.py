@@ -78,7 +78,7 @@ def test_one_warning_for_the_whole_file(save, tmp_path):
 @pytest.mark.parametrize(
     ("late_line", "message"),
     [
-        ("Plus,many", "'spend', row 1001: 'many' is not a number"),
+        pytest.param("Plus,many\n" * 30, "'spend', row 1001: 'many' is not a number", id="unreadable"),
         ('Plus,"2,5"', "row 1001: '2,5' does not fit a column written with a decimal point"),
         ("Plus,1,2", "Line 1002 has 3 cells"),
     ],

@@ -14,8 +14,21 @@ import click
 
 from tabsense.cli.messages import FlagFormatter, with_flags
 from tabsense.errors import TabSenseError, TabSenseWarning
+from tabsense.io.database.address import without_passwords
 
-COMMANDS = ("label", "fit", "predict", "prompt", "rules", "explain", "suggest", "export", "compare", "bench")
+COMMANDS = (
+    "label",
+    "fit",
+    "predict",
+    "evaluate",
+    "prompt",
+    "rules",
+    "explain",
+    "suggest",
+    "export",
+    "compare",
+    "bench",
+)
 
 
 class _Commands(click.Group):
@@ -39,11 +52,15 @@ class _Commands(click.Group):
                 return super().invoke(ctx)
             except TabSenseError as error:
                 raise click.ClickException(" ".join(with_flags(error).splitlines())) from error
+            except click.UsageError as error:  # it quotes an argument that is out of place
+                if (hidden := without_passwords(error.format_message())) == error.format_message():
+                    raise
+                raise click.UsageError(hidden, error.ctx) from None
             except BrokenPipeError:
                 raise  # click ends quietly when the reader of a pipe has gone
             except OSError as error:
                 where = f"{error.filename}: " if error.filename else ""
-                raise click.ClickException(f"{where}{error.strerror or error}") from error
+                raise click.ClickException(without_passwords(f"{where}{error.strerror or error}")) from error
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})

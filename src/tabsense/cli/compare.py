@@ -10,7 +10,7 @@ from tabsense.cli.bench.few_shot import compare_shots
 from tabsense.cli.bench.planning import PlanFlags, plan_options
 from tabsense.cli.bench.running import present, runner_options, showing_progress
 from tabsense.cli.bench.shots import shot_counts
-from tabsense.cli.options.bundle import FILE
+from tabsense.cli.options.bundle import FILE, TABLE
 from tabsense.cli.options.reading import table_options
 from tabsense.cli.options.structure import structure_options
 from tabsense.io.options import ReadOptions
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 @click.command("compare")
-@click.argument("table", type=FILE)
+@click.argument("table", type=TABLE)
 @click.option("--target", required=True, metavar="COL", help="The column to predict.")
 @click.option("--kind", type=click.Choice(["classification", "regression"]), help="[default: by the labels]")
 @click.option("--exclude", metavar="COL,COL", multiple=True, help="Columns to leave out.")

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from tabsense.cli.options.bundle import FILE, OUTPUT
+from tabsense.cli.options.bundle import FILE, OUTPUT, TABLE
 from tabsense.cli.options.reading import table_options
 from tabsense.errors import SettingError
 from tabsense.files import input_name, output_name, refuse_overwrite
@@ -13,7 +13,7 @@ _N_ROWS_PRINTED = 5
 
 @click.command("explain")
 @click.argument("model_file", metavar="MODEL", type=FILE)
-@click.argument("table", type=FILE)
+@click.argument("table", type=TABLE)
 @click.option(
     "--row",
     "rows",

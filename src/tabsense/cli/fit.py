@@ -3,8 +3,9 @@ from typing import Any
 
 import click
 
-from tabsense.cli.options.bundle import FILE, OUTPUT
+from tabsense.cli.options.bundle import OUTPUT, TABLE
 from tabsense.cli.options.corrections import CorrectionFlags, correction_options
+from tabsense.cli.options.like import changed_settings, like_option
 from tabsense.cli.options.reading import table_options
 from tabsense.cli.options.structure import structure_options
 from tabsense.cli.options.task import TaskFlags, task_options
@@ -16,7 +17,8 @@ _N_RULES_SHOWN = 10
 
 
 @click.command("fit")
-@click.argument("table", type=FILE)
+@click.argument("table", type=TABLE)
+@like_option
 @task_options
 @structure_options
 @click.option(
@@ -45,6 +47,7 @@ _N_RULES_SHOWN = 10
 @table_options
 def command(
     table: Path,
+    like: Path | None,
     task_flags: TaskFlags,
     corrections: CorrectionFlags,
     base_rate: tuple[str, ...],
@@ -57,9 +60,12 @@ def command(
     **settings: Any,
 ) -> None:
     """Learn a model from a partly labelled table."""
+    from msgspec.structs import replace
+
     from tabsense.cli.job import read_job
     from tabsense.cli.printing import print_fit
     from tabsense.llm.spec import parse_spec
+    from tabsense.model.store import save_model
     from tabsense.table.columns import Column
     from tabsense.table.encode import encode
 
@@ -77,7 +83,7 @@ def command(
     weights = None
     if weight:
         weights = encode(job.X, [Column(weight, "number")]).values[weight]
-        settings["exclude"] = [*job.settings["exclude"], weight]
+        settings["exclude"] = list(dict.fromkeys([*job.settings["exclude"], weight]))
     if not job.y.is_regression:
         settings |= {"base_rate": _shares(base_rate) if base_rate else None, "sampling": sampling}
     elif base_rate or sampling:
@@ -85,12 +91,25 @@ def command(
             f"--{'base-rate' if base_rate else 'sampling'} is for classes, but this is a regression."
         )
     estimator = job.estimator(**settings, **corrections.settings(job.X.names, job.y))
-    estimator.fit(job.X, job.y, weights).save(output)
+    if like:
+        estimator = _earlier(like).refit(job.X, job.y, weights, **changed_settings(estimator.get_params()))
+    else:
+        estimator.fit(job.X, job.y, weights)
+    model = estimator.model_
+    save_model(replace(model, record=replace(model.record, weight_column=weight)), output)
     print_fit(estimator.model_, input_name(table), job.y.kind_reason, _N_RULES_SHOWN)
     click.echo(f"Saved {output_name(output)}.")
     if report:
         estimator.report(job.X, job.y, report, group=group, sample_weight=weights)
         click.echo(f"Wrote {output_name(report)}.")
+
+
+def _earlier(path: Path) -> Any:
+    from tabsense.estimators.loading import load
+
+    if not hasattr(estimator := load(path), "refit"):
+        raise SettingError(f"{path} is a {type(estimator).__name__}, which `tabsense fit` does not make.")
+    return estimator
 
 
 def _shares(flags: tuple[str, ...]) -> dict[str, float] | float:

@@ -2,14 +2,14 @@ from pathlib import Path
 
 import click
 
-from tabsense.cli.options.bundle import FILE
+from tabsense.cli.options.bundle import TABLE
 from tabsense.cli.options.reading import table_options
 from tabsense.cli.options.task import TaskFlags, task_options
 from tabsense.io.options import ReadOptions
 
 
 @click.command("prompt")
-@click.argument("table", type=FILE)
+@click.argument("table", type=TABLE)
 @task_options
 @table_options
 def command(table: Path, task_flags: TaskFlags, read_options: ReadOptions) -> None:

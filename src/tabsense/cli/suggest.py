@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from tabsense.cli.options.bundle import FILE, OUTPUT
+from tabsense.cli.options.bundle import OUTPUT, TABLE
 from tabsense.cli.options.reading import table_options
 from tabsense.errors import SettingError
 from tabsense.files import input_name, output_name, refuse_overwrite
@@ -12,7 +12,7 @@ _N_ROWS_NAMED = 20
 
 
 @click.command("suggest")
-@click.argument("files", metavar="[MODEL] TABLE", type=FILE, nargs=-1, required=True)
+@click.argument("files", metavar="[MODEL] TABLE", type=TABLE, nargs=-1, required=True)
 @click.option("-n", "--rows", "n_rows", type=click.IntRange(min=1), default=10, metavar="N", help="How many.")
 @click.option("--target", metavar="COL", help="The column of labels; by default the model's.")
 @click.option("--exclude", multiple=True, metavar="COL,COL", help="Without a model: columns to ignore.")

@@ -4,7 +4,7 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, Self
 
@@ -27,9 +27,12 @@ from tabsense.learn.shares.estimate import Calibrated
 from tabsense.learn.training_set import TrainingSet, make_training_set
 from tabsense.learn.validation.cross_validation import HeldOut, cross_validate
 from tabsense.llm.replies import DIVIDER
+from tabsense.model.opinions import saved_prior_of
 from tabsense.model.scoring.scorer import Scorer
 from tabsense.model.validation import Validation
 from tabsense.prior.consult import PriorSource, prior_source
+from tabsense.prior.parts import Consultation
+from tabsense.prior.saved import SavedPrior
 from tabsense.table.target.read import Target
 from tabsense.table.target.rows import Rows, read_weights
 
@@ -70,6 +73,7 @@ class AdaptiveEstimator(ModelEstimator, ABC):
 
     _validated: HeldOut | None = None
     _last_fit: _LastFit | None = None
+    _saved_prior: tuple[SavedPrior, Consultation] | None = None  # only while `refit` runs
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Learn from every row of ``X``, labelled or not.
@@ -111,6 +115,39 @@ class AdaptiveEstimator(ModelEstimator, ABC):
         self._last_fit = _LastFit(training, options, calibrated)
         self._adopt(model)
         return self
+
+    def refit(self, X: Any, y: Any = None, sample_weight: Any = None, **settings: Any) -> Self:
+        """Fit a new model with this one's settings, prior and corrections. No language model is asked.
+
+        Parameters
+        ----------
+        X, y, sample_weight : table, array-like and array-like
+            As in ``fit``.
+        **settings
+            Parameters to change, such as ``max_rules=10``.
+
+        Returns
+        -------
+        estimator
+            The new model. This one is unchanged.
+
+        Examples
+        --------
+        >>> from tabsense import TabSenseClassifier
+        >>> old = TabSenseClassifier(trees=False).fit([[2], [5], [40], [60]], ["yes", "yes", "no", "no"])
+        >>> new = old.refit([[1], [8], [30], [50], [70]], ["yes", "yes", "no", "no", "no"])
+        >>> new.trees, new.model_.record.n_labelled
+        (False, 5)
+        """
+        check_is_fitted(self)
+        if "llm" in settings:
+            raise SettingError("The saved rules are used again, so `llm=` has no place. Drop it.")
+        new = clone(self).set_params(**settings)
+        new._saved_prior = (saved_prior_of(self.model_), self.model_.record.consultation)
+        try:
+            return new.fit(X, y, sample_weight)
+        finally:
+            del new._saved_prior
 
     def prepare(self, X: Any, y: Any = None) -> PreparedTable:
         """Do the part of a fit that needs no label, so that refits with new labels skip it.
@@ -236,7 +273,7 @@ class AdaptiveEstimator(ModelEstimator, ABC):
 
     @property
     def _source(self) -> PriorSource:
-        return prior_source(self.llm, self.task, self.base_url)
+        return replace(prior_source(self.llm, self.task, self.base_url), saved=self._saved_prior)
 
     def _held_out(self) -> HeldOut | None:
         is_pending = not self.model_.record.settings.get("validate")

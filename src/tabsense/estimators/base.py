@@ -15,6 +15,7 @@ from sklearn.utils import Tags, estimator_html_repr
 from sklearn.utils.validation import check_is_fitted
 
 from tabsense.errors import LabelError, SettingError
+from tabsense.estimators.monthly import MonthlyMixin
 from tabsense.estimators.settings import NEVER_SAVED
 from tabsense.files import PathLike, write_file
 from tabsense.learn.inputs import ColumnChoices, Inputs, read_inputs
@@ -55,7 +56,7 @@ class TableEstimator(BaseEstimator):
             self.feature_names_in_ = np.array(names, dtype=object)
 
 
-class ModelEstimator(TableEstimator):
+class ModelEstimator(MonthlyMixin, TableEstimator):
     """An estimator that scores with ``model_`` alone."""
 
     model_: Model
@@ -280,7 +281,8 @@ class ModelClassifier(ClassifierMixin, ModelEstimator):
         Parameters
         ----------
         X : table
-            The rows to score. A frame's columns are found by name.
+            The rows to score: a frame, whose columns are found by name, an array, a dict for one row, or a
+            list of dicts.
 
         Returns
         -------

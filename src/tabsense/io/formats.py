@@ -24,13 +24,13 @@ class Format(Enum):
     SPSS_PORTABLE = rb".{40}ASCII SPSS PORT FILE"
     SAS = rb"\x00{12}\xc2\xea\x81\x60"
     SAS_TRANSPORT = rb"HEADER RECORD\*{7}LIB"
+    SQLITE = rb"SQLite format 3\x00"
+    DUCKDB = rb".{8}DUCK..\x00"
     TEXT = rb""
 
 
 _MARKUP = rb"(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)?"
 _UNREADABLE = {
-    "a SQLite database": rb"SQLite format 3\x00",
-    "a DuckDB database": rb".{8}DUCK..\x00",
     "an Access database": rb"\x00\x01\x00\x00Standard (Jet|ACE) DB",
     "a dBase table (.dbf)": rb"[\x03\x04\x05\x30\x31\x32\x83\x8b\xf5].[\x01-\x0c][\x01-\x1f]...\x00",
     "a PDF document": rb"%PDF-",

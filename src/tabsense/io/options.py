@@ -22,8 +22,12 @@ class ReadOptions:
     decimal: DecimalMark | None = None
     date_order: DateOrder | None = None
     percent: Percent | None = None  # whether 12% is 12 or 0.12
+    table: str | None = None  # of a database
+    query: str | None = None
 
     def __post_init__(self) -> None:
+        if self.table is not None and self.query is not None:
+            raise SettingError("Give `table=` or `query=`, not both.")
         for name, kind in (("decimal", DecimalMark), ("date_order", DateOrder), ("percent", Percent)):
             if getattr(self, name) not in (None, *get_args(kind)):
                 choices = " or ".join(map(repr, get_args(kind)))

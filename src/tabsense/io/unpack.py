@@ -43,8 +43,9 @@ class Content:
         return pa.input_stream(self.path, compression="gzip" if self.is_gzipped else None)
 
 
-def table_name(path: Path) -> str:
+def table_name(location: PathLike) -> str:
     """A file's name without its suffixes."""
+    path = Path(location)
     if is_dash(path):
         return "table"
     return (path.with_suffix("") if path.suffix.lower() in _PACKED_SUFFIXES else path).stem

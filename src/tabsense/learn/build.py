@@ -10,6 +10,7 @@ from tabsense.errors import TabSenseWarning
 from tabsense.learn.assemble import Provenance, assemble, record_of
 from tabsense.learn.fit import fit_predictor
 from tabsense.learn.options import FitOptions
+from tabsense.learn.profile import with_profile
 from tabsense.learn.scorecard.design import Design
 from tabsense.learn.scorecard.terms import DECIMALS
 from tabsense.learn.shares.estimate import Calibrated, calibrate, with_base_shifted
@@ -22,6 +23,7 @@ from tabsense.learn.validation.diagnostics import giveaways, prior_score
 from tabsense.model.parts import Model
 from tabsense.model.record import Opinion, Record
 from tabsense.model.summary import doubt_about_shares
+from tabsense.prior.saved import SavedPrior
 from tabsense.words import listed
 
 
@@ -64,6 +66,7 @@ def build_model(
         giveaways=giveaways(training),
         validation=held_out.validation() if held_out else None,
         corrections=options.corrections,
+        saved_prior=SavedPrior.of(prepared.prior, prepared.question, training.table),
         opinions=tuple(_opinions(training.design)),
         thresholds=usual_thresholds(calibrated) if calibrated else (),
         gains=gains_of(calibrated) if calibrated and validate else (),
@@ -73,6 +76,8 @@ def build_model(
     model = assemble(
         predictor, training.table, prepared.inputs, training.target, provenance.estimator, record
     )
+    entity = next((one.entity.name for one in training.use.leading if one.entity), None)
+    model = with_profile(model, training.table, training.labelled, prepared.row_keys, entity)
     return Built(model, held_out, calibrated)
 
 

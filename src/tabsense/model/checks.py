@@ -4,6 +4,8 @@ from itertools import chain, pairwise
 
 from tabsense.io.limits import MAX_COLUMNS
 from tabsense.model.parts import Model, Response, Tree
+from tabsense.model.profile import Profile
+from tabsense.prior.saved import SavedPrior
 from tabsense.rules.syntax import (
     And,
     Condition,
@@ -60,6 +62,10 @@ def check_model(model: Model) -> None:
     _check_record(model)
     for tree in model.trees:
         _check_tree(tree, model)
+    if model.profile:
+        _check_profile(model.profile, model)
+    if model.record.saved_prior:
+        _check_prior(model.record.saved_prior, columns)
     _require(_table_bytes(model) <= _MAX_TABLE_BYTES, "more rules than can be scored")
 
 
@@ -101,6 +107,47 @@ def _check_record(model: Model) -> None:
     _require(record.shares is None or n_classes > 0, "shares without classes")
     for cuts in record.gains:
         _require(bool(cuts) and all(0 < cut.flagged <= 1 for cut in cuts), "bad gains")
+
+
+def _check_profile(profile: Profile, model: Model) -> None:
+    columns, prints = model.columns_by_name, profile.labelled
+    _require(
+        0 < prints.n_bits <= 32 and len(prints.hashes) % 4 == 0 and 0 <= prints.chance <= 1,
+        "bad fingerprints",
+    )
+    _require(len(profile.histograms) <= 3 * len(columns) + 1, "too many histograms")
+    for one in profile.histograms:
+        column = columns.get(one.column)
+        if one.quantity == "scores":
+            is_known, n_levels = not one.column, len(model.classes) if len(model.classes) > 2 else None
+        else:
+            is_known = column is not None and (one.quantity == "values" or column.kind == "text")
+            n_levels = (
+                len(column.levels) if column and column.has_levels and one.quantity == "values" else None
+            )
+        _require(is_known and (one.codes is None) == (n_levels is None), "a histogram of the wrong kind")
+        _require(
+            all(0 <= code < (n_levels or 0) for code in one.codes or ()), "a histogram of an unknown level"
+        )
+        n_bins = len(one.edges) + 2 if one.codes is None else len(one.codes) + 3
+        _require(len(one.counts) == len(one.pulls) == n_bins, "a histogram with ragged lists")
+        are_counts = min(one.counts) >= 0 and 0 < sum(one.counts) < 2**53
+        _require(
+            are_counts and all(low < high for low, high in pairwise(one.edges)), "a histogram with bad bins"
+        )
+        for rule in one.rules:
+            _check_rule(rule, {column.name: column} if column else {}, 0)
+
+
+def _check_prior(prior: SavedPrior, columns: dict[str, Column]) -> None:
+    _require(len(prior.shares) in (0, len(prior.classes)), "a prior's shares of the wrong length")
+    _require(
+        all(name in columns and columns[name].kind == kind for name, kind in prior.kinds.items()),
+        "a bad prior",
+    )
+    named = {name: columns[name] for name in prior.kinds}
+    for condition in (*(rule.condition for rule in prior.rules), *prior.forbidden):
+        _check_rule(condition, named, 0)
 
 
 def _check_response(response: Response, columns: dict[str, Column]) -> None:

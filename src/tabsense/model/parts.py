@@ -8,6 +8,7 @@ from typing import Literal
 
 import msgspec
 
+from tabsense.model.profile import Profile
 from tabsense.model.record import Record
 from tabsense.rules.syntax import Condition
 from tabsense.table.columns import Column
@@ -128,6 +129,7 @@ class Model(_Part, frozen=True):
     record: Record
     trees: tuple[Tree, ...] = ()
     response: Response | None = None
+    profile: Profile | None = None  # format 1 has none
 
     @property
     def n_outputs(self) -> int:

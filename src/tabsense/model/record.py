@@ -9,6 +9,7 @@ from tabsense.model.outlook import Cut
 from tabsense.model.shares import Sampling, Shares
 from tabsense.model.validation import Validation
 from tabsense.prior.parts import Consultation
+from tabsense.prior.saved import SavedPrior
 from tabsense.rules.syntax import Condition
 
 
@@ -39,6 +40,8 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True):
     validation: Validation | None = None
     settings: dict[str, Any] = {}  # the estimator's parameters, secrets left out
     corrections: Corrections = Corrections()
+    weight_column: str | None = None  # where the command found the rows' weights
+    saved_prior: SavedPrior | None = None  # for `refit`
     opinions: tuple[Opinion, ...] = ()
     thresholds: tuple[float, ...] = ()  # by class: as many rows reach it as are expected to be of the class
     gains: tuple[tuple[Cut, ...], ...] = ()  # by class, from few rows to all; kept by a fit that validates

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from tabsense.llm.spec import Spec, open_writer, parse_spec
-from tabsense.prior.parts import Prior, Question
+from tabsense.prior.parts import Consultation, Prior, Question
+from tabsense.prior.saved import SavedPrior
 from tabsense.rules.bands import Bands
 from tabsense.table.columns import Table
 
@@ -14,6 +15,7 @@ class PriorSource:
     spec: Spec
     base_url: str | None = field(default=None, repr=False)  # it may hold a password
     uses_encoder: bool = False  # for text; it needs no task
+    saved: tuple[SavedPrior, Consultation] | None = None  # an earlier answer, which is then not asked for
 
     @property
     def is_written(self) -> bool:
@@ -21,6 +23,8 @@ class PriorSource:
         return self.spec.kind in ("openai", "replies", "batch")
 
     def consult(self, table: Table, bands: Mapping[str, Bands], question: Question) -> Prior:
+        if self.saved:
+            return self.saved[0].suited_to(table, question, self.saved[1])
         # Each import waits for its branch, so that scoring never loads the parser or the templates.
         if self.is_written:
             from tabsense.prior.written import ask_for_rules

@@ -2,7 +2,7 @@
 
 import datetime as dt
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
@@ -86,6 +86,14 @@ def days_of(timestamps: pa.Array) -> NDArray[np.float64]:
     days = ticks // _TICKS_A_SECOND[timestamps.type.unit] / SECONDS_A_DAY
     days[timestamps.is_null().to_numpy(zero_copy_only=False)] = np.nan
     return days
+
+
+def take_cells(cells: Cells, rows: NDArray[np.intp]) -> Cells:
+    if isinstance(cells, Text):
+        return replace(cells, array=cells.array.take(rows))
+    if isinstance(cells, Numbers) and cells.exact is not None:
+        return replace(cells, values=cells.values[rows], exact=cells.exact.take(rows))
+    return replace(cells, values=cells.values[rows])
 
 
 def as_text(cells: Cells) -> Text:

@@ -18,6 +18,7 @@ from tabsense.table.parsing.convert import parse_dates, parse_numbers
 from tabsense.table.parsing.durations import seconds_in
 from tabsense.table.text.column import text_values
 from tabsense.table.typed_levels import typed_level_codes
+from tabsense.table.unreadable import Unreadable
 
 __all__ = ["column_names", "encode", "encode_frame", "warn_of_unseen"]
 
@@ -25,18 +26,36 @@ _N_COLUMNS_NAMED = 10
 
 
 def encode(
-    data: Any, columns: Sequence[Column], *, inputs: Sequence[str] | None = None, owner: str = "the model"
+    data: Any,
+    columns: Sequence[Column],
+    *,
+    inputs: Sequence[str] | None = None,
+    owner: str = "the model",
+    allows_unreadable: bool = False,
 ) -> Table:
     """Encode ``columns`` of ``data``. No row's values depend on another row.
 
     A frame's columns are found by name. An array's are those of ``inputs``, in order; by default, x0, x1
-    and so on. Levels that were not seen at fit become ``UNSEEN``, with one warning.
+    and so on. Levels that were not seen at fit become ``UNSEEN``, with one warning. With
+    ``allows_unreadable``, a few cells that are no number or date become blanks, also with a warning.
     """
-    wanted = [column.name for column in columns]
+    unreadable = Unreadable() if allows_unreadable else None
     names = column_names(data)
     if names is not None and is_pandas(data) and len(data) == 1 and all(c.kind != "text" for c in columns):
-        return _encode_one_row(data, positions_of(wanted, names), columns)
-    frame = open_frame(data)
+        table = _encode_one_row(data, positions_of([c.name for c in columns], names), columns, unreadable)
+    else:
+        frame = find_columns(data, columns, inputs, owner)
+        table, unseen = encode_frame(frame, range(len(columns)), columns, unreadable=unreadable)
+        warn_of_unseen(unseen)
+    if unreadable:
+        unreadable.refuse_many(table.n_rows)
+        unreadable.warn()
+    return table
+
+
+def find_columns(data: Any, columns: Sequence[Column], inputs: Sequence[str] | None, owner: str) -> Frame:
+    """The cells of ``columns``, in their order."""
+    frame, names = open_frame(data), column_names(data)
     if names is None and inputs is not None:
         if len(inputs) != len(frame.names):
             raise TableError(
@@ -44,13 +63,15 @@ def encode(
                 "input. Give the columns of the fit in their order, or a data frame with their names."
             )
         names = tuple(inputs)
-    table, unseen = encode_frame(frame, positions_of(wanted, names or frame.names), columns)
-    warn_of_unseen(unseen)
-    return table
+    return frame.select(positions_of([column.name for column in columns], names or frame.names))
 
 
 def encode_frame(
-    frame: Frame, positions: Sequence[int], columns: Sequence[Column], first_row: int = 0
+    frame: Frame,
+    positions: Sequence[int],
+    columns: Sequence[Column],
+    first_row: int = 0,
+    unreadable: Unreadable | None = None,
 ) -> tuple[Table, Counter[str]]:
     """The table, and each column's count of unseen levels. Errors count rows from ``first_row``."""
     values, texts = {}, {}
@@ -58,7 +79,7 @@ def encode_frame(
         if column.kind == "text":
             values[column.name], texts[column.name] = text_values(as_text(frame.cells(position)), column)
         else:
-            values[column.name] = _encode_cells(frame.cells(position), column, first_row)
+            values[column.name] = _encode_cells(frame.cells(position), column, first_row, unreadable)
     unseen = Counter(
         {c.name: int(np.count_nonzero(values[c.name] == UNSEEN)) for c in columns if _expects_known_levels(c)}
     )
@@ -82,13 +103,17 @@ def _expects_known_levels(column: Column) -> bool:
     return column.has_levels and not column.has_long_tail
 
 
-def _encode_cells(cells: Cells, column: Column, first_row: int) -> NDArray:
+def _encode_cells(cells: Cells, column: Column, first_row: int, unreadable: Unreadable | None) -> NDArray:
     if column.has_levels:
         return (level_codes if isinstance(cells, Text) else typed_level_codes)(as_text(cells), column)
     if column.kind == "date":
-        return cells.values if isinstance(cells, Dates) else parse_dates(as_text(cells), column, first_row)
+        return (
+            cells.values
+            if isinstance(cells, Dates)
+            else parse_dates(as_text(cells), column, first_row, unreadable)
+        )
     if not isinstance(cells, Numbers):
-        return parse_numbers(as_text(cells), column, first_row)
+        return parse_numbers(as_text(cells), column, first_row, unreadable)
     if cells.is_duration:
         return cells.values / (seconds_in(column.unit) or 1)
     if column.unit == "%" and len(cells.values) > 1 and not (np.abs(cells.values) > 1).any():
@@ -98,14 +123,16 @@ def _encode_cells(cells: Cells, column: Column, first_row: int) -> NDArray:
     return cells.values
 
 
-def _encode_one_row(data: Any, positions: Sequence[int], columns: Sequence[Column]) -> Table:
+def _encode_one_row(
+    data: Any, positions: Sequence[int], columns: Sequence[Column], unreadable: Unreadable | None
+) -> Table:
     """Taking a column from a pandas frame costs several times more than encoding a plain cell."""
     row = data.iloc[0].tolist()
     values, unseen = {}, {}
     for position, column in zip(positions, columns, strict=True):
         encoded = _encode_plain_cell(row[position], column)
         if encoded is None:
-            encoded = _encode_cells(open_frame(data).cells(position), column, 0)
+            encoded = _encode_cells(open_frame(data).cells(position), column, 0, unreadable)
         if _expects_known_levels(column) and encoded[0] == UNSEEN:
             unseen[column.name] = 1
         values[column.name] = encoded

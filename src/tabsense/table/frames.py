@@ -13,7 +13,17 @@ from numpy.typing import NDArray
 
 from tabsense.errors import TableError, did_you_mean
 from tabsense.io.options import Notation
-from tabsense.table.cells import Cells, Numbers, Text, as_text, from_arrow, from_numpy, without_infinities
+from tabsense.table.cells import (
+    Cells,
+    Numbers,
+    Text,
+    as_text,
+    from_arrow,
+    from_numpy,
+    from_objects,
+    take_cells,
+    without_infinities,
+)
 from tabsense.table.columns import level_key
 
 if TYPE_CHECKING:
@@ -34,6 +44,13 @@ class Frame:
         if isinstance(cells, Text) and (notation := self.notations.get(self.names[position])):
             return replace(cells, notation=notation)
         return cells
+
+    def select(self, positions: Sequence[int]) -> "Frame":
+        names = tuple(self.names[position] for position in positions)
+        return Frame(names, self.n_rows, lambda position: self.cells(positions[position]))
+
+    def take(self, rows: NDArray[np.intp]) -> "Frame":
+        return Frame(self.names, len(rows), lambda position: take_cells(self.cells(position), rows))
 
 
 @dataclass(frozen=True)
@@ -81,6 +98,8 @@ def column_names(data: Any) -> tuple[str, ...] | None:
         return data.names
     if isinstance(data, pa.Table | pa.RecordBatch):
         return tuple(data.schema.names)
+    if (columns := _columns_of_records(data)) is not None:
+        return tuple(map(str, columns))
     if hasattr(data, "__arrow_c_stream__") and hasattr(data, "columns"):
         return tuple(map(str, data.columns))
     return None
@@ -96,6 +115,11 @@ def open_frame(data: Any) -> Frame:
     if is_pandas(data):
         labels = data.columns
         return Frame(names, len(data), lambda position: _from_series(data[labels[position]]))
+    if (columns := _columns_of_records(data)) is not None:
+        lists = list(columns.values())
+        return Frame(
+            names, len(lists[0]) if lists else 1, lambda position: from_objects(list(lists[position]))
+        )
     table = data if isinstance(data, pa.Table | pa.RecordBatch) else pa.table(data)
     return Frame(names, len(data), lambda position: from_arrow(table.column(position)))
 
@@ -145,6 +169,21 @@ def _from_series(series: "pd.Series") -> Cells:
         is_category = series.dtype.name == "category"
         return replace(as_text(cells), is_declared_category=True) if is_category else cells
     return from_arrow(array)
+
+
+def _columns_of_records(data: Any) -> Mapping[Any, Sequence[Any]] | None:
+    """From a dict of cells, a list of such dicts, or a dict of lists. A key that some lack is blank."""
+    if isinstance(data, Mapping) and not hasattr(data, "toarray"):  # one kind of sparse matrix is a dict
+        lengths = {len(cells) if np.ndim(cells) else None for cells in data.values()}
+        if len(lengths) > 1:
+            raise TableError("Give a dict one value for each column, or lists of equal length.")
+        return {name: [cell] for name, cell in data.items()} if None in lengths else data
+    if not (isinstance(data, list | tuple) and data and isinstance(data[0], Mapping)):
+        return None
+    if not all(isinstance(record, Mapping) for record in data):
+        raise TableError("The first row is a dict, so every row must be one.")
+    names = dict.fromkeys(name for record in data for name in record)
+    return {name: [record.get(name) for record in data] for name in names}
 
 
 def _open_array(data: Any) -> Frame:

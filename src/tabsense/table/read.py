@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from tabsense.errors import SettingError, TableError, TabSenseWarning, did_you_mean
 from tabsense.files import PathLike, input_name
+from tabsense.io.database.address import locate
 from tabsense.io.limits import check_unpacked
 from tabsense.io.options import ReadOptions
 from tabsense.io.write import write_rows
@@ -26,7 +27,7 @@ TEXT_LEVELS = pd.ArrowDtype(pa.large_string())
 
 
 def read_table(path: PathLike, *, options: ReadOptions | None = None, **settings: Any) -> pd.DataFrame:
-    """Read a table file as the commands do, into typed columns.
+    """Read a file or a database as the commands do, into typed columns.
 
     Titles, notes and totals are left out. Numbers, dates and true/false become typed columns, whichever
     way the file spells them. A model fitted on the result scores as one that ``tabsense fit`` made.
@@ -35,7 +36,8 @@ def read_table(path: PathLike, *, options: ReadOptions | None = None, **settings
     ----------
     path : str or path-like
         A CSV, TSV, JSON, Excel, OpenDocument, Parquet, Feather, Stata, SPSS or SAS file, which may be
-        packed with gzip, zip, bz2, xz or zstd. ``"-"`` is standard input.
+        packed with gzip, zip, bz2, xz or zstd. ``"-"`` is standard input. It may also be a folder of
+        Parquet files, a DuckDB or SQLite file, or a ``postgresql://`` URL.
     options : ReadOptions, optional
         The settings below, as one object. A keyword overrides it.
     **settings
@@ -55,6 +57,10 @@ def read_table(path: PathLike, *, options: ReadOptions | None = None, **settings
             Whether the day or the month comes first in 01/02/2024.
         percent : {"points", "fraction"}
             Whether 12% is 12 or 0.12. With "fraction", such a column is given as numbers.
+        table : str
+            A database's table or view, such as ``"loans"`` or ``"sales.loans"``.
+        query : str
+            A SELECT to run in the database, in place of ``table``.
 
     Returns
     -------
@@ -81,6 +87,7 @@ def read_table(path: PathLike, *, options: ReadOptions | None = None, **settings
     names = [field.name for field in fields(ReadOptions)]
     for name in settings.keys() - set(names):
         raise SettingError(f"read_table has no option {name!r}.{did_you_mean(name, names)}")
+    path = locate(path)
     file = read_file(path, replace(options or ReadOptions(), **settings))
     with naming(input_name(path)):
         rows = typed_rows(file)
@@ -100,11 +107,12 @@ def read_file(
         for batch in source.batches:
             batches.append(batch)
             n_bytes += batch.nbytes
-            if source.delimiter:
+            if source.content and source.delimiter:
                 with naming(source.name):
                     check_unpacked(n_bytes, source.content.file_size)
     rows = pa.Table.from_batches(batches)
-    if not columns:  # a model scores subtotals like any row, as it must when it streams a file
+    # A model scores subtotals like any row, as it must when it streams a file.
+    if not columns and not source.database:
         rows = without_subtotals(rows)
     if not len(rows):
         raise TableError(f"{source.name}: The table has column names but no rows.")

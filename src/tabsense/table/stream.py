@@ -1,38 +1,58 @@
-"""Adding columns to a file of any size, batch by batch."""
+"""Adding columns to a table of any size, batch by batch."""
 
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
-from typing import Any
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Protocol
 
 import pyarrow as pa
 
-from tabsense.errors import TabSenseWarning
-from tabsense.files import PathLike, refuse_overwrite
+from tabsense.errors import SettingError, TabSenseWarning
+from tabsense.files import PathLike, is_dash, refuse_overwrite
 from tabsense.io.options import ReadOptions
-from tabsense.io.write import open_writer, write_table
+from tabsense.io.write import WriteBatch, open_writer, write_table
 from tabsense.table.columns import Column, Table
 from tabsense.table.encode import encode_frame, warn_of_unseen
-from tabsense.table.frames import names_by_position, open_frame, positions_of
+from tabsense.table.frames import Frame, names_by_position, open_frame, positions_of
 from tabsense.table.layout.source import Source, naming, open_source
 from tabsense.table.shortlist import Shortlist
+from tabsense.table.unreadable import Unreadable
 
 __all__ = ["append_columns", "write_table"]
 
 Score = Callable[[Table], Mapping[str, Any]]
 
 
+@dataclass(frozen=True)
+class Into:
+    """A table in the database that is being read."""
+
+    name: str
+    replace: bool = False
+
+
+class Watcher(Protocol):
+    def add(self, frame: Frame, table: Table) -> None:
+        """Take a batch's cells and values, with the model's columns in their order."""
+
+    def finish(self) -> None:
+        """Called after the last batch. If it raises, earlier output stays as it was."""
+
+
 def append_columns(
     source: PathLike,
-    destination: PathLike,
+    destination: PathLike | Into,
     columns: Sequence[Column],
     score: Score,
     *,
     inputs: Sequence[str] | None = None,
     options: ReadOptions | None = None,
     shortlist: Shortlist | None = None,
+    watcher: Watcher | None = None,
 ) -> int:
     """Write the rows of ``source``, each followed by what ``score`` gives for it. Returns their number.
 
@@ -40,59 +60,84 @@ def append_columns(
     text by name. ``inputs`` is for a model that was fitted without column names: a file of that width is
     taken in that order. With a ``shortlist``, every row is counted, and only its rows are written.
     """
-    refuse_overwrite(destination, source)
-    with open_source(source, options or ReadOptions(), columns) as opened:
-        return _append(opened, destination, columns, score, inputs, shortlist)
+    if not isinstance(destination, Into):
+        refuse_overwrite(destination, source)
+        if not is_dash(destination) and Path(destination).resolve().is_relative_to(Path(source).resolve()):
+            raise SettingError(f"{destination} would be read as part of {source}. Write outside that folder.")
+    with open_source(
+        source, options or ReadOptions(), columns, writable=isinstance(destination, Into)
+    ) as opened:
+        encoder = _Encoder(opened, columns, inputs, watcher)
+        _append(opened, destination, encoder, score, shortlist)
+    encoder.unreadable.warn()
+    warn_of_unseen(encoder.unseen)
+    return encoder.n_rows
+
+
+class _Encoder:
+    """Encodes a source's batches, and keeps count of what was wrong with them."""
+
+    def __init__(
+        self, source: Source, columns: Sequence[Column], inputs: Sequence[str] | None, watcher: Watcher | None
+    ) -> None:
+        self._source, self._columns, self._watcher = source, columns, watcher
+        self.notations = source.notations(source.first)
+        names = names_by_position(source.first.schema.names, inputs)
+        with naming(source.name):
+            self._positions = positions_of([column.name for column in columns], names)
+        self.unseen: Counter[str] = Counter()
+        self.unreadable, self.n_rows = Unreadable(), 0
+
+    def encode_all(self, batches: Iterator[pa.RecordBatch]) -> Iterator[tuple[pa.RecordBatch, Table]]:
+        """The last batch is given only once the whole table has passed its checks."""
+        following = next(batches, None)
+        while (batch := following) is not None:
+            frame = self._frame(batch)
+            with naming(self._source.name):
+                table, unseen = encode_frame(
+                    frame, range(len(frame.names)), self._columns, self.n_rows, self.unreadable
+                )
+            self.unseen.update(unseen)
+            self.n_rows += len(batch)
+            following = next(batches, None)
+            with naming(self._source.name):
+                self.unreadable.refuse_many(self.n_rows, is_final=following is None)
+            if self._watcher:
+                self._watcher.add(frame, table)
+                if following is None:
+                    self._watcher.finish()
+            yield batch, table
+
+    def encode_again(self, batch: pa.RecordBatch) -> Table:
+        frame = self._frame(batch)
+        return encode_frame(frame, range(len(frame.names)), self._columns, unreadable=Unreadable())[0]
+
+    def _frame(self, batch: pa.RecordBatch) -> Frame:
+        return replace(open_frame(batch), notations=self.notations).select(self._positions)
 
 
 def _append(
-    source: Source,
-    destination: PathLike,
-    columns: Sequence[Column],
-    score: Score,
-    inputs: Sequence[str] | None,
-    shortlist: Shortlist | None,
-) -> int:
+    source: Source, destination: PathLike | Into, encoder: _Encoder, score: Score, shortlist: Shortlist | None
+) -> None:
     names = source.first.schema.names
-    notations = source.notations(source.first)
-    with naming(source.name):
-        positions = positions_of([column.name for column in columns], names_by_position(names, inputs))
-    unseen: Counter[str] = Counter()
-    n_rows = 0
-
-    def encoded(batch: pa.RecordBatch, *, is_new: bool = True) -> Table:
-        nonlocal n_rows
-        with naming(source.name):
-            frame = replace(open_frame(batch), notations=notations)
-            table, unseen_here = encode_frame(frame, positions, columns, n_rows)
-        if is_new:
-            unseen.update(unseen_here)
-            n_rows += len(batch)
-        return table
-
-    def scores_of(batch: pa.RecordBatch) -> Mapping[str, Any]:
-        return score(encoded(batch, is_new=shortlist is None))
-
     # Arrow lets go of the interpreter's lock, so reading, scoring and writing overlap.
     with ThreadPoolExecutor(1) as reading:
-        batches = _read_ahead(source.batches, reading)
+        batches = encoder.encode_all(_read_ahead(source.batches, reading))
         if shortlist:
-            batches = iter(shortlist.keep((batch, encoded(batch)) for batch in batches))
-        first = next(batches)
-        added = scores_of(first)
-        header = [*_moved_aside(names, added), *added]
+            batches = ((batch, encoder.encode_again(batch)) for batch in shortlist.keep(batches))
+        first, table = next(batches)
+        added = score(table)
+        header = [*moved_aside(names, added, ignores_case=isinstance(destination, Into)), *added]
 
         def joined(batch: pa.RecordBatch, scores: Mapping[str, Any]) -> pa.RecordBatch:
-            return pa.record_batch([*batch.columns, *map(_to_arrow, scores.values())], names=header)
+            return pa.record_batch([*batch.columns, *map(to_arrow, scores.values())], names=header)
 
         first = joined(first, added)
-        with (
-            open_writer(destination, first.schema, notations, [*source.compacted, *added]) as write,
-            ThreadPoolExecutor(1) as writing,
-        ):
+        writer = _writer(source, destination, first.schema, encoder, added)
+        with writer as write, ThreadPoolExecutor(1) as writing:
             written = writing.submit(write, first)
-            for batch in batches:
-                scored = joined(batch, scores_of(batch))
+            for batch, table in batches:
+                scored = joined(batch, score(table))
                 written.result()
                 written = writing.submit(write, scored)
             written.result()
@@ -100,8 +145,17 @@ def _append(
         if old != new:
             message = f"{source.name} already has a column {old!r}, which is kept as {new!r}."
             warnings.warn(message, TabSenseWarning, stacklevel=3)
-    warn_of_unseen(unseen)
-    return n_rows
+
+
+def _writer(
+    source: Source, destination: PathLike | Into, schema: pa.Schema, encoder: _Encoder, added: Collection[str]
+) -> AbstractContextManager[WriteBatch]:
+    if not isinstance(destination, Into):
+        return open_writer(destination, schema, encoder.notations, [*source.compacted, *added])
+    assert source.database is not None
+    for position, field in enumerate(source.first.schema):  # their metadata holds the database's own types
+        schema = schema.set(position, field.with_name(schema.names[position]))
+    return source.database.writer(destination.name, schema, replace=destination.replace)
 
 
 def _read_ahead(batches: Iterator[pa.RecordBatch], thread: ThreadPoolExecutor) -> Iterator[pa.RecordBatch]:
@@ -112,7 +166,7 @@ def _read_ahead(batches: Iterator[pa.RecordBatch], thread: ThreadPoolExecutor) -
         batch = following.result()
 
 
-def _to_arrow(values: Any) -> pa.Array:
+def to_arrow(values: Any) -> pa.Array:
     if isinstance(values, pa.DictionaryArray) and not pa.types.is_string(values.type.value_type):
         return values.dictionary_decode()  # Parquet has no dictionaries of booleans
     if isinstance(values, pa.Array):
@@ -122,14 +176,16 @@ def _to_arrow(values: Any) -> pa.Array:
     return pa.array(values, pa.string() if is_text else None)
 
 
-def _moved_aside(names: Sequence[str], added: Mapping[str, Any]) -> list[str]:
+def moved_aside(names: Sequence[str], added: Collection[str], *, ignores_case: bool = False) -> list[str]:
     """The input's names, with a prefix on those that the new columns take."""
-    taken = {*names, *added}
+    key: Callable[[str], str] = str.lower if ignores_case else str
+    new = set(map(key, added))
+    taken = new.union(map(key, names))
     moved = []
     for name in names:
         free = name
-        while name in added and free in taken:
+        while key(name) in new and key(free) in taken:
             free = f"previous_{free}"
-        taken.add(free)
+        taken.add(key(free))
         moved.append(free)
     return moved

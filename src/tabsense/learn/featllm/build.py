@@ -4,7 +4,9 @@ import numpy as np
 
 from tabsense.learn.assemble import Predictor, Provenance, assemble, record_of
 from tabsense.learn.featllm.scorecards import fit_scorecards
+from tabsense.learn.hashes import row_hashes
 from tabsense.learn.inputs import Inputs
+from tabsense.learn.profile import with_profile
 from tabsense.llm.writer import Writer
 from tabsense.model.parts import Model
 from tabsense.prior.featllm.ensemble import Recipe, ask_ensemble
@@ -31,4 +33,5 @@ def build_featllm(
     table = inputs.with_levels_of(prior).table
     scorecards = fit_scorecards(prior, table, rows, labels, len(target.classes), for_folds, tune=tune)
     record = record_of(table, target, question, prior, provenance)
-    return assemble(Predictor(scorecards), table, inputs, target, provenance.estimator, record)
+    model = assemble(Predictor(scorecards), table, inputs, target, provenance.estimator, record)
+    return with_profile(model, table, rows, row_hashes(table))

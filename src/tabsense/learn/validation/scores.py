@@ -56,8 +56,13 @@ class Dependence(NamedTuple):
         return float(1 + excess * (_DRIFT if self.is_drift else 1))
 
 
-def auc_interval(score: float, labels: NDArray, chances: NDArray, rows: Dependence) -> tuple[float, float]:
-    """Newcombe's score interval with Hanley and McNeil's variance. A perfect score still has a width."""
+def auc_interval(
+    score: float, labels: NDArray, chances: NDArray, rows: Dependence, *, is_refitted: bool = True
+) -> tuple[float, float]:
+    """Newcombe's score interval with Hanley and McNeil's variance. A perfect score still has a width.
+
+    Unless ``is_refitted``, the predictions are one fixed model's, and not those of folds.
+    """
     counts = np.bincount(labels)
     counts = counts[counts > 0]
     # The mean over classes is as uncertain as its small classes make it.
@@ -65,14 +70,15 @@ def auc_interval(score: float, labels: NDArray, chances: NDArray, rows: Dependen
     n_outside = len(labels) - n_inside
     reach = float(ndtri(_UPPER)) ** 2
     if rows.n_clusters < len(labels):
-        reach = rows.critical_value**2 * rows.inflation(_auc_influences(labels, chances))
+        reach = rows.critical_value**2 * rows.inflation(auc_influences(labels, chances))
+    reach *= _REFITS if is_refitted else 1
 
     def excess(auc: float, seen: float) -> float:
         shared = ((n_inside + n_outside) / 2 - 1) * ((1 - auc) / (2 - auc) + auc / (1 + auc))
-        return (seen - auc) ** 2 - _REFITS * reach * auc * (1 - auc) * (1 + shared) / (n_inside * n_outside)
+        return (seen - auc) ** 2 - reach * auc * (1 - auc) * (1 + shared) / (n_inside * n_outside)
 
     # A fold's labels lean against the other folds', so a score below chance is no sign of a bad model.
-    hoped = max(score, 0.5)
+    hoped = max(score, 0.5 if is_refitted else 1e-12)
     return (
         brentq(excess, 0, min(score, 1 - 1e-12), args=(score,)) if score > 0 else 0.0,
         brentq(excess, hoped, 1, args=(hoped,)) if score < 1 else 1.0,
@@ -80,7 +86,7 @@ def auc_interval(score: float, labels: NDArray, chances: NDArray, rows: Dependen
 
 
 def r_squared_with_interval(
-    truth: NDArray, predicted: NDArray, rows: Dependence
+    truth: NDArray, predicted: NDArray, rows: Dependence, *, is_refitted: bool = True
 ) -> tuple[float, float, float]:
     """The interval is for the logarithm of the unexplained share, which is close to normal."""
     errors, deviations = truth - predicted, truth - truth.mean()
@@ -93,14 +99,14 @@ def r_squared_with_interval(
     variance = max(influences.var(), 4 * (1 - np.mean(errors * deviations) ** 2))
     of_score, of_errors = rows.inflation(influences), rows.inflation(errors)
     # Few clusters measure the score's design effect poorly, and that of the errors is a steadier guide.
-    variance *= _REFITS * max(of_score, (of_score + of_errors) / 2) / len(truth)
+    variance *= (_REFITS if is_refitted else 1) * max(of_score, (of_score + of_errors) / 2) / len(truth)
     variance += (_LUCK * of_errors / len(truth)) ** 2
     factor = float(np.exp(min(rows.critical_value * np.sqrt(variance), _WIDEST)))
-    gain = float(np.exp(_LEARNING / np.sqrt(len(truth))))
+    gain = float(np.exp(_LEARNING / np.sqrt(len(truth)))) if is_refitted else 1
     return score, 1 - (1 - score) * factor, 1 - (1 - score) / factor / gain
 
 
-def _auc_influences(labels: NDArray, chances: NDArray) -> NDArray:
+def auc_influences(labels: NDArray, chances: NDArray) -> NDArray:
     """DeLong's placements: how much each row raises the AUC."""
     influences = np.zeros(len(labels))
     for label in np.unique(labels):

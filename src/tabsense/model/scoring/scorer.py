@@ -49,10 +49,20 @@ class Scorer:
 
     def encode(self, data: Any) -> Table:
         model = self.model
-        # A model fitted on an array knows its columns by position alone.
-        if not model.named_inputs and not set(model.inputs) <= set(column_names(data) or model.inputs):
-            data = np.asarray(data)
-        return encode(data, model.columns, inputs=model.inputs, owner=model.estimator)
+        data = self.as_given(data)
+        return encode(data, model.columns, inputs=model.inputs, owner=model.estimator, allows_unreadable=True)
+
+    def as_given(self, data: Any) -> Any:
+        """A model fitted on an array knows its columns by position alone."""
+        model = self.model
+        is_named = model.named_inputs or {c.name for c in model.columns} <= set(
+            column_names(data) or model.inputs
+        )
+        return data if is_named else np.asarray(data)
+
+    def outputs(self, table: Table) -> NDArray:
+        """Rows by outputs: the classes' probabilities, or a regression's predictions."""
+        return self.amounts(table) if self.model.response else self.probabilities(table)
 
     def probabilities(self, table: Table) -> NDArray:
         """Rows by classes."""

@@ -1,19 +1,22 @@
-"""Any table file as batches of its data rows, under names that are all different."""
+"""Any table file, folder or database as batches of its data rows, under names that are all different."""
 
 import lzma
 import warnings
 import zipfile
 import zlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 
 import pyarrow as pa
 
-from tabsense.errors import TableError, TabSenseWarning, did_you_mean
+from tabsense.errors import SettingError, TableError, TabSenseWarning, did_you_mean
 from tabsense.files import PathLike, input_name, is_dash
+from tabsense.io.database.address import ServerAddress, locate
+from tabsense.io.database.base import HAS_DECIMAL_POINT, Database
+from tabsense.io.database.connect import open_database_file, open_server
 from tabsense.io.delimited.reader import DelimitedFile
 from tabsense.io.formats import Format
 from tabsense.io.json_records import is_json, read_records
@@ -40,12 +43,14 @@ class _Rows:
     descriptions: Row = ()  # by position
     delimiter: str | None = None
     compacted: Sequence[str] = ()
+    content: Content | None = None
+    database: Database | None = None
 
 
 @dataclass(frozen=True)
 class Source:
     name: str
-    content: Content
+    content: Content | None  # None for a folder or a database
     options: ReadOptions
     first: pa.RecordBatch  # has no rows only if the file has none
     batches: Iterator[pa.RecordBatch]  # all of them, the first included
@@ -53,22 +58,31 @@ class Source:
     compacted: Sequence[str]  # text columns that arrive dictionary-encoded, though the file's type is plain
     descriptions: Mapping[str, str] = field(default_factory=dict)
     renamed: Mapping[str, str] = field(default_factory=dict)  # from a column's new name to the repeated one
+    database: Database | None = None
 
     def notations(self, rows: pa.Table | pa.RecordBatch) -> Notations:
-        is_workbook = self.content.format is Format.WORKBOOK
-        return settle_notations(rows, self.options, self.delimiter, is_workbook=is_workbook)
+        is_workbook = self.content is not None and self.content.format is Format.WORKBOOK
+        notations = dict(settle_notations(rows, self.options, self.delimiter, is_workbook=is_workbook))
+        for column in rows.schema:
+            if HAS_DECIMAL_POINT in (column.metadata or ()):
+                notations[column.name] = notations[column.name]._replace(decimal=".")
+        return notations
 
 
 @contextmanager
-def open_source(path: PathLike, options: ReadOptions, columns: Sequence[Column] = ()) -> Iterator[Source]:
-    """``columns`` are a model's. A row with one of their levels is data, whatever it looks like."""
+def open_source(
+    path: PathLike, options: ReadOptions, columns: Sequence[Column] = (), *, writable: bool = False
+) -> Iterator[Source]:
+    """``columns`` are a model's. A row with one of their levels is data, whatever it looks like.
+
+    A database is opened read-only unless it is to be ``writable``.
+    """
+    path = locate(path)
     _check_exists(path)
     name = input_name(path)
-    known = {column.name: {*map(level_key, column.levels), *column.stray_words} for column in columns}
     with ExitStack() as stack:
         with naming(name):
-            content = stack.enter_context(unpacked(path))
-            rows = _read(content, options, name, known, {c.name for c in columns if c.has_levels})
+            rows = _open(path, options, columns, writable, stack)
             first = next(rows.batches)
         unused = unused_columns(first)
         kept = sorted(set(range(first.num_columns)).difference(unused))
@@ -88,7 +102,16 @@ def open_source(path: PathLike, options: ReadOptions, columns: Sequence[Column] 
         descriptions = {column: text for column, text in texts if text and column in names}
         batches = chain([first], _naming_errors(map(named, rows.batches), name))
         yield Source(
-            name, content, options, first, batches, rows.delimiter, rows.compacted, descriptions, renamed
+            name,
+            rows.content,
+            options,
+            first,
+            batches,
+            rows.delimiter,
+            rows.compacted,
+            descriptions,
+            renamed,
+            rows.database,
         )
 
 
@@ -108,11 +131,42 @@ def naming(name: str) -> Iterator[None]:
 
 def _check_exists(path: PathLike) -> None:
     file = Path(path).expanduser()
-    if not (is_dash(path) or file.exists()):
+    if not (is_dash(path) or isinstance(path, ServerAddress) or file.exists()):
         neighbours = [other.name for other in file.parent.iterdir()] if file.parent.is_dir() else []
         raise TableError(f"There is no file {file}.{did_you_mean(file.name, neighbours)}")
-    if file.is_dir() and not is_dash(path):
-        raise TableError(f"{file} is a folder. Name a file that holds a table.")
+
+
+def _open(
+    path: PathLike, options: ReadOptions, columns: Sequence[Column], writable: bool, stack: ExitStack
+) -> _Rows:
+    file = Path(path).expanduser()
+    if isinstance(path, ServerAddress):
+        return _read_database(open_server(path, writable=writable), options, stack)
+    content = None if file.is_dir() and not is_dash(path) else stack.enter_context(unpacked(path))
+    if content and content.format in (Format.DUCKDB, Format.SQLITE):
+        if writable and content.path != file:
+            raise SettingError(
+                "`into=` cannot write in a database that is packed or piped. Name its own file."
+            )
+        return _read_database(
+            open_database_file(content.path, content.format, writable=writable), options, stack
+        )
+    for option, is_given in (("table", options.table), ("query", options.query), ("into", writable)):
+        if is_given:
+            raise SettingError(f"`{option}=` is for a database, which {input_name(path)} is not.")
+    if content is None:
+        from tabsense.io.parquet_folder import folder_batches
+
+        return _Rows(folder_batches(file))
+    known = {column.name: {*map(level_key, column.levels), *column.stray_words} for column in columns}
+    rows = _read(content, options, input_name(path), known, {c.name for c in columns if c.has_levels})
+    return replace(rows, content=content)
+
+
+def _read_database(database: Database, options: ReadOptions, stack: ExitStack) -> _Rows:
+    stack.enter_context(closing(database))
+    batches = stack.enter_context(closing(database.read(options.table, options.query)))
+    return _Rows(batches, database=database)
 
 
 def _read(

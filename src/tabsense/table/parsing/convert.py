@@ -16,11 +16,14 @@ from tabsense.table.parsing.dates import iso_dates, read_dates
 from tabsense.table.parsing.durations import read_durations, seconds_in
 from tabsense.table.parsing.numbers import MAGNITUDES, is_symbol, magnified, plain_numbers, read_numbers
 from tabsense.table.parsing.suffixes import without_remarks
+from tabsense.table.unreadable import Unreadable
 
 _WAYS = {".": "a decimal point", ",": "a decimal comma", "dmy": "the day first", "mdy": "the month first"}
 
 
-def parse_numbers(text: Text, column: Column, first_row: int = 0) -> NDArray[np.float64]:
+def parse_numbers(
+    text: Text, column: Column, first_row: int = 0, unreadable: Unreadable | None = None
+) -> NDArray[np.float64]:
     """The file's own notation comes before the one learned at fit."""
     decimal = text.notation.decimal or column.decimal
     values = plain_numbers(text.array, decimal, text.notation.doubted_marks)
@@ -28,16 +31,18 @@ def parse_numbers(text: Text, column: Column, first_row: int = 0) -> NDArray[np.
     if values is not None and not (column.stray_words and seconds_in(column.unit)):
         return values
     spellings = without_remarks(text.spellings) if column.has_remarks else text.spellings
-    return settle_numbers(text, *read_numbers(spellings), column, decimal, first_row)
+    return settle_numbers(text, *read_numbers(spellings), column, decimal, first_row, unreadable)
 
 
-def parse_dates(text: Text, column: Column, first_row: int = 0) -> NDArray[np.float64]:
+def parse_dates(
+    text: Text, column: Column, first_row: int = 0, unreadable: Unreadable | None = None
+) -> NDArray[np.float64]:
     values = iso_dates(text.array)
     if values is not None:
         return values
     order = text.notation.date_order or column.date_order
     parses = read_dates(text.spellings, column.first_short_year or FIRST_SHORT_YEAR)
-    return settle_dates(text, parses, column, order, first_row)
+    return settle_dates(text, parses, column, order, first_row, unreadable)
 
 
 def settle_numbers(
@@ -47,6 +52,7 @@ def settle_numbers(
     column: Column,
     decimal: DecimalMark | None,
     first_row: int = 0,
+    unreadable: Unreadable | None = None,
 ) -> NDArray[np.float64]:
     """Each row's number, or an error about the first cell that has none or two."""
     check = _Check(text, column, first_row)
@@ -84,12 +90,17 @@ def settle_numbers(
     for position in np.flatnonzero(np.isnan(values)):
         if (key := level_key(text.spellings[position])) in BOOLEAN_LEVELS:
             values[position] = TRUTH_WORDS[key]
-    check.refuse_unread(values, f"a number in {column.unit}" if column.unit else "a number")
+    check.refuse_unread(values, f"a number in {column.unit}" if column.unit else "a number", unreadable)
     return values[text.positions]
 
 
 def settle_dates(
-    text: Text, parses: Parses[DateOrder], column: Column, order: DateOrder | None, first_row: int = 0
+    text: Text,
+    parses: Parses[DateOrder],
+    column: Column,
+    order: DateOrder | None,
+    first_row: int = 0,
+    unreadable: Unreadable | None = None,
 ) -> NDArray[np.float64]:
     """Each row's date, or an error about the first cell that has none or two."""
     check = _Check(text, column, first_row)
@@ -102,7 +113,7 @@ def settle_dates(
     else:
         check.refuse_other_way(parses, values, order, "`date_order=`")
     values[check.is_stray] = np.nan
-    check.refuse_unread(values, "a date")
+    check.refuse_unread(values, "a date", unreadable)
     return values[text.positions]
 
 
@@ -131,10 +142,13 @@ class _Check:
             f"does not fit a column written with {_WAYS[way]}. Correct the cell, or set {option}.",
         )
 
-    def refuse_unread(self, values: NDArray, expected: str) -> None:
+    def refuse_unread(self, values: NDArray, expected: str, unreadable: Unreadable | None) -> None:
+        """With a tally, such cells are counted there and stay blank."""
         unread = np.isnan(values) & ~self.is_stray
         unread[unread] = ~is_blank_marker([self.text.spellings[at] for at in np.flatnonzero(unread)])
-        if not self.column.has_grades:
+        if unreadable is not None and not self.column.has_grades:
+            unreadable.note(self.column.name, expected, self.text, unread, self.first_row)
+        elif not self.column.has_grades:
             self.refuse(unread, f"is not {expected}. Correct the cell or empty it.")
         elif found := self.text.first_row(unread):
             # At fit this word would have become a level, so it is treated like an unseen level: no error.

@@ -30,6 +30,11 @@ def test_the_figures_are_those_of_scikit_learn(model):
     assert years["group"].tolist() == ["2020", "2021", "2022"]
 
 
+def test_a_note_names_drift(model):
+    assert model.evaluate(X, y).notes == ()
+    assert "60 times" in model.evaluate(X.assign(tenure=X["tenure"] * 60), y).notes[0]
+
+
 def test_a_regression_gets_r_squared():
     model, (rows, odds) = TabSenseRegressor(trees=False).fit(*make_customers(60)), make_customers(200, 1)
     result = model.evaluate(rows, odds, against=model)

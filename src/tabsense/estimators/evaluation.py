@@ -12,6 +12,7 @@ from tabsense.learn.evaluation import tables
 from tabsense.learn.evaluation.choose import choose_rows
 from tabsense.learn.evaluation.figures import Tested
 from tabsense.model.classes import positive_class
+from tabsense.model.drift.monitor import changes_in
 from tabsense.model.evaluation import Comparison, Evaluation
 from tabsense.model.parts import Model
 from tabsense.model.scoring.scorer import Scorer
@@ -21,6 +22,7 @@ from tabsense.table.frames import open_frame, positions_of
 from tabsense.table.target.read import UNKNOWN_CLASS, UNLABELLED, read_labels
 from tabsense.table.target.rows import Rows
 from tabsense.table.target.spelling import class_key
+from tabsense.words import listed
 
 PERIODS = {"day": "D", "week": "W", "month": "M", "quarter": "Q", "year": "Y"}
 _MOST_GROUPS, _N_RANGES = 60, 5
@@ -65,8 +67,14 @@ def evaluate(
         tables.thresholds_table(tested, positive),
         groups,
         comparison,
-        tuple(dict.fromkeys(chosen.notes)),
+        (*dict.fromkeys(chosen.notes), *_drift_notes(scorer, X)),
     )
+
+
+def _drift_notes(scorer: Scorer, X: Any) -> list[str]:
+    """A change of unit explains a poor score, and so does a table that holds only the hardest rows."""
+    changes = list(map(str, changes_in(scorer, X))) if scorer.model.profile else []
+    return [f"These rows are unlike those of the fit. {listed(changes, divider=' ')}"] if changes else []
 
 
 def _class_order(model: Model, other: Model) -> list[int]:

@@ -56,7 +56,8 @@ def choose_rows(
     # The fit's labels may have been suggested though the new ones were not, so they are set aside.
     kept = np.delete(np.arange(len(is_labelled)), labelled[is_fitted])
     for table in tables:
-        if (winners := Lottery.of(table.take(kept)).winners(is_labelled[kept])) is not None:
+        if draw := Lottery.of(table.take(kept)).recognise(is_labelled[kept], len(tables)):
+            winners = draw.is_winner
             notes.append(
                 f"`suggest` chose these labels, and it favours hard rows. Only the {winners.sum():,} that it "
                 f"drew at random, of {len(rows):,}, stand for the table and are used."

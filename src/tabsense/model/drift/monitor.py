@@ -66,7 +66,7 @@ class Monitor:
         self._merge()
         keys, table = self._kept[0]
         # A new scorer takes a few rows without the compiled loops, which a small job has not loaded.
-        scorer = self._scorer if self._model.trees or table.texts else Scorer(self._model)
+        scorer = self._scorer if self._model.trees else Scorer(self._model)
         scores = scorer.outputs(table.take(np.argsort(keys)[:_ROWS_FOR_SCORES]))
         return find_changes(self._model, table, scores, self._read_as)
 

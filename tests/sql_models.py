@@ -6,7 +6,8 @@ import numpy as np
 import pyarrow as pa
 
 from tabsense.errors import TabSenseWarning
-from tabsense.model.parts import Model, Record, Scorecard, Term
+from tabsense.model.parts import Model, Scorecard, Term
+from tabsense.model.record import Record
 from tabsense.model.scoring.outputs import output_columns
 from tabsense.model.scoring.scorer import Scorer
 from tabsense.model.sql.export import to_sql

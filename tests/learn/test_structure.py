@@ -64,7 +64,7 @@ def test_an_entity_without_a_key_shows_through_its_constant_columns(panel, rando
     X, y = panel[0].drop(columns="k"), panel[1]
     X[["b", "c"]] = random.normal(size=(40, 2))[MEMBERS]
     training = training_set(X, y.where(MEMBERS < 28))
-    assert [one.describe() for one in training.use.leading] == ["new values of 'b'"]
+    assert [one.describe() for one in training.split_plan.leading] == ["new values of 'b'"]
     assert "b" in training.table.columns
 
 

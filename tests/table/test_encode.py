@@ -8,7 +8,8 @@ from numpy.testing import assert_array_equal
 
 from tabsense import TableError, TabSenseWarning
 from tabsense.table.columns import BLANK, UNSEEN, Column
-from tabsense.table.encode import column_names, encode
+from tabsense.table.encode import encode
+from tabsense.table.frames import column_names
 from tabsense.table.infer import infer_table
 
 NUMBER, PLAN = Column("a", "number"), Column("plan", "category", ("Basic", "Plus"))

@@ -7,10 +7,11 @@ import pytest
 from tabsense import SettingError, TableError, TabSenseWarning
 from tabsense.io import parquet
 from tabsense.io.delimited import reader as delimited
+from tabsense.io.write import write_table
 from tabsense.table.columns import Column
 from tabsense.table.infer import infer_table
 from tabsense.table.read import read_table
-from tabsense.table.stream import append_columns, write_table
+from tabsense.table.stream import append_columns
 
 COLUMNS = [Column("spend", "number"), Column("plan", "category", ("Basic", "Plus"))]
 

@@ -10,9 +10,9 @@ from tabsense.bench.digest import digest
 from tabsense.errors import TableError
 from tabsense.learn.hashes import row_hashes
 from tabsense.learn.splits import Splits
+from tabsense.learn.structure.intraclass import Labelled
 from tabsense.learn.structure.keys import Keys
-from tabsense.learn.structure.likeness import Labelled
-from tabsense.learn.structure.use import Structure
+from tabsense.learn.structure.plan import Structure
 from tabsense.table.columns import Table
 from tabsense.table.target.read import Target
 
@@ -25,39 +25,40 @@ class RowDivision:
 
     splits: Splits
     tested_on: str
-    spent_key: str | None  # the entity's own column, which tells nothing of a new entity
+    hidden_key: str | None  # the entity's own column, which tells nothing of a new entity
 
     @cached_property
     def fingerprint(self) -> str:
         """Empty for random splits, whose stored trials need no more than the table's own fingerprint."""
         parts = [None if one is None else one.tobytes() for one in (self.splits.groups, self.splits.times)]
-        return "" if self.splits.are_random else digest(parts, self.spent_key)
+        return "" if self.splits.are_random else digest(parts, self.hidden_key)
 
     @property
     def note(self) -> str:
-        without_key = f" They do not see {self.spent_key!r}." if self.spent_key else ""
+        without_key = f" They do not see {self.hidden_key!r}." if self.hidden_key else ""
         return f"Models are tested on {self.tested_on}.{without_key}"
 
 
 def find_division(keys: Keys, table: Table, target: Target, included: list[str]) -> RowDivision:
-    """The split that leads a fit's validation."""
+    """The split that gives a fit's cross-validated score."""
     rows = np.flatnonzero(target.is_labelled)
     structure = Structure.of(keys, table, row_hashes(table))
-    use = structure.use(Labelled(rows, target.values[rows], target.is_regression))
-    division, strata = use.leading[0], np.zeros(table.n_rows, int)
+    plan = structure.plan(Labelled(rows, target.values[rows], target.is_regression))
+    division, strata = plan.primary[0], np.zeros(table.n_rows, int)
     splits, tested_on = division.splits(np.arange(table.n_rows), strata), division.describe()
     if splits.are_random:
-        if use.copies is not None:
-            splits, tested_on = Splits(strata, structure.doubles), f"{tested_on}, with copies kept together"
+        if plan.copies is not None:
+            splits = Splits(strata, structure.duplicates)
+            tested_on += ", with copies kept together"
         return RowDivision(splits, tested_on, None)
     if len(np.unique(units_of(splits.take(rows)))) < _N_PARTS:
         raise TableError(
             f"To test on {tested_on}, the labelled rows need {_N_PARTS} different values there: to train, "
             "to validate and to test. For random splits, give `entity=False` and `time=False`."
         )
-    key = use.entity_key if division.entity else None
-    is_spent = key in table.columns and key not in included and len(table.columns) > 1
-    return RowDivision(splits, tested_on, key if is_spent else None)
+    key = plan.entity_key if division.entity else None
+    is_hidden = key in table.columns and key not in included and len(table.columns) > 1
+    return RowDivision(splits, tested_on, key if is_hidden else None)
 
 
 def units_of(splits: Splits) -> NDArray:

@@ -89,7 +89,7 @@ class Holdout(Split):
         places = np.searchsorted([first, second, last], units)
         limits = (self.train_rows, self.test_rows, self.test_rows)
         rows = [rng.permutation(np.flatnonzero(places == place))[:most] for place, most in enumerate(limits)]
-        kept = dataset.X.columns[dataset.X.columns != division.spent_key]
+        kept = dataset.X.columns[dataset.X.columns != division.hidden_key]
         train, validation, test = (Part(dataset.X.iloc[some][kept], dataset.y[some]) for some in rows)
         return Fold(
             dataset.task, train, test, dataset.unlabelled[kept], validation, splits=splits.take(rows[0])

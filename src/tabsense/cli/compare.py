@@ -16,9 +16,10 @@ from tabsense.cli.options.structure import structure_options
 from tabsense.io.options import ReadOptions
 
 if TYPE_CHECKING:
-    from tabsense.bench.data import Dataset, Kind
+    from tabsense.bench.data import Dataset
     from tabsense.bench.runner.dispatch import Runner
     from tabsense.results.folder import Results
+    from tabsense.table.target.read import Kind
 
 
 @click.command("compare")

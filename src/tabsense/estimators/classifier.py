@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from tabsense.errors import LabelError, SettingError, TabSenseWarning
 from tabsense.estimators.adaptive import AdaptiveEstimator
-from tabsense.estimators.base import ModelClassifier
+from tabsense.estimators.model_classifier import ModelClassifier
 from tabsense.estimators.shortlist import ShortlistMixin
 from tabsense.learn.shares.sampling import look_dealt_out
 from tabsense.model.parts import Label

@@ -51,9 +51,9 @@ def evaluate(
         groups.insert(0, "group", names)
     score, comparison = tested.score(), None
     if other and not np.isnan(score[0]):
-        (gain, low, high), chance = tested.gain_over(other.outputs(encoded[1].take(chosen.rows))[:, order])
+        (gain, low, high), p_value = tested.gain_over(other.outputs(encoded[1].take(chosen.rows))[:, order])
         verdict = "better" if low > 0 else "worse" if high < 0 else "no clear difference"
-        comparison = Comparison(score[0] - gain, gain, low, high, chance, verdict)
+        comparison = Comparison(score[0] - gain, gain, low, high, p_value, verdict)
     outcome = "the likeliest class" if positive is None else f"{model.target} is {model.classes[positive]}"
     return Evaluation(
         "R-squared" if model.response else "AUC",

@@ -5,7 +5,7 @@ from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, Self
 
 from tabsense.errors import LabelError, SettingError
-from tabsense.estimators.base import ModelClassifier
+from tabsense.estimators.model_classifier import ModelClassifier
 from tabsense.estimators.question import make_question
 from tabsense.estimators.settings import draw_seed, provenance_of
 from tabsense.estimators.shortlist import ShortlistMixin

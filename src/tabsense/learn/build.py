@@ -76,7 +76,7 @@ def build_model(
     model = assemble(
         predictor, training.table, prepared.inputs, training.target, provenance.estimator, record
     )
-    entity = next((one.entity.name for one in training.use.leading if one.entity), None)
+    entity = next((one.entity.name for one in training.split_plan.primary if one.entity), None)
     model = with_profile(model, training.table, training.labelled, prepared.row_keys, entity)
     return Built(model, held_out, calibrated)
 

@@ -13,7 +13,7 @@ from tabsense.learn.inputs import Inputs
 from tabsense.learn.pool import Pool
 from tabsense.learn.scorecard.design import Design, build_design
 from tabsense.learn.shortening.candidates import FullRules
-from tabsense.learn.structure.use import Structure
+from tabsense.learn.structure.plan import Structure
 from tabsense.learn.text.guess import word_rules
 from tabsense.learn.text.lexicon import Lexicon, build_lexicon
 from tabsense.prior.consult import PriorSource

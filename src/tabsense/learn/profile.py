@@ -32,7 +32,7 @@ def with_profile(
     rows = lowest_rows(row_keys, _MOST_ROWS)
     sample, few = table.take(rows), table.take(rows[:_ROWS_FOR_PULLS])
     scorer = Scorer(model)
-    # Trees score their own training rows more boldly than new ones, so unlabelled rows are the better guide.
+    # Trees give their training rows more extreme scores than new ones, so unlabelled rows are preferred.
     unlabelled = rows[~np.isin(rows, labelled)]
     scored = table.take((unlabelled if len(unlabelled) >= 200 else rows)[: 4 * _ROWS_FOR_PULLS])
     scores = scorer.outputs(scored)

@@ -11,8 +11,8 @@ from tabsense.learn.scorecard.design import Design
 from tabsense.learn.scorecard.hyperprior import Hyperprior, hyperprior_for
 from tabsense.learn.splits import Splits
 from tabsense.learn.structure.copies import merge_copies
-from tabsense.learn.structure.likeness import Labelled
-from tabsense.learn.structure.use import Use
+from tabsense.learn.structure.intraclass import Labelled
+from tabsense.learn.structure.plan import SplitPlan
 from tabsense.table.columns import Table
 from tabsense.table.target.read import Target
 
@@ -26,7 +26,7 @@ class TrainingSet:
     labels: NDArray  # their classes' positions, or their amounts
     weights: NDArray
     splits: Splits  # for early stopping, blending and intervals
-    use: Use
+    split_plan: SplitPlan
     labelled: NDArray  # every row that the user labelled, copies too, in the table's order
 
     @property
@@ -56,19 +56,19 @@ class TrainingSet:
 def make_training_set(prepared: PreparedTable, target: Target, weights: NDArray) -> TrainingSet:
     """``weights`` has a value for every row; a row with no weight is unlabelled."""
     labelled = np.flatnonzero(weights)
-    use = prepared.structure.use(Labelled(labelled, target.values[labelled], target.is_regression))
-    if use.entity_key and use.has_only_new_entities:
-        prepared = prepared.without_key(use.entity_key, len(labelled))
-    ties = (key.at(labelled) for key in use.keys)
+    split_plan = prepared.structure.plan(Labelled(labelled, target.values[labelled], target.is_regression))
+    if split_plan.entity_key and split_plan.has_only_new_entities:
+        prepared = prepared.without_key(split_plan.entity_key, len(labelled))
+    ties = (key.at(labelled) for key in split_plan.keys)
     order = np.lexsort((*ties, weights[labelled], target.values[labelled], prepared.row_keys[labelled]))
     rows, weights = labelled[order], weights[labelled[order]]
-    if use.copies is not None:
-        kept, weights = merge_copies(use.copies[order], target.values[rows], weights)
+    if split_plan.copies is not None:
+        kept, weights = merge_copies(split_plan.copies[order], target.values[rows], weights)
         rows = rows[kept]
     # A fixed shuffle separates identical rows, so that any first few are a random sample.
     shuffle = np.random.default_rng(0).permutation(len(rows))
     rows, weights = rows[shuffle], weights[shuffle]
     labels = target.values[rows]
     hyperprior = hyperprior_for(prepared.prior, prepared.design, len(rows), target.is_regression)
-    splits = use.fitting.splits(rows, np.zeros(len(rows), int) if target.is_regression else labels)
-    return TrainingSet(prepared, target, hyperprior, rows, labels, weights, splits, use, labelled)
+    splits = split_plan.tuning.splits(rows, np.zeros(len(rows), int) if target.is_regression else labels)
+    return TrainingSet(prepared, target, hyperprior, rows, labels, weights, splits, split_plan, labelled)

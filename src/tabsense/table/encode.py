@@ -20,8 +20,6 @@ from tabsense.table.text.column import text_values
 from tabsense.table.typed_levels import typed_level_codes
 from tabsense.table.unreadable import Unreadable
 
-__all__ = ["column_names", "encode", "encode_frame", "warn_of_unseen"]
-
 _N_COLUMNS_NAMED = 10
 
 

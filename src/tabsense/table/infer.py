@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 
 from tabsense.errors import SettingError, TabSenseWarning
 from tabsense.io.limits import check_width
+from tabsense.table.blanks import BLANK_MARKERS
 from tabsense.table.cells import Cells, Dates, Numbers, Text, as_text
 from tabsense.table.columns import MOST_GRADES, Column, Table, level_key
 from tabsense.table.frames import open_frame, positions_of, refuse_duplicates
 from tabsense.table.levels import BOOLEAN_LEVELS, count_levels, level_codes
 from tabsense.table.limits import MAX_LEVELS
 from tabsense.table.names import mentions, says_code
-from tabsense.table.parsing.ambiguity import BLANK_MARKERS
 from tabsense.table.parsing.centuries import century_of_dates
 from tabsense.table.parsing.codes import are_long_codes
 from tabsense.table.parsing.dates import read_dates
@@ -27,7 +27,7 @@ from tabsense.table.text.column import text_column, text_values
 from tabsense.table.text.detect import is_text
 from tabsense.table.uninformative import (
     EARLIER_SCORE,
-    GUESSES,
+    IDENTIFIER,
     earlier_scores,
     reason_against_levels,
     reason_against_values,
@@ -99,7 +99,7 @@ def _type_column(name: str, cells: Cells, is_included: bool) -> _Typed | str:
             )
         column, values = _as_compact_dates(name, values) or found
     reason = reason_against_values(name, values, is_quantity=column.kind == "date" or bool(column.unit))
-    if reason and not (is_included and reason in GUESSES):
+    if reason and not (is_included and reason == IDENTIFIER):
         return reason
     if column.kind == "date":
         first_year = column.first_short_year or century_of_dates(name, values)
@@ -149,7 +149,7 @@ def _are_grades(values: NDArray[np.float64]) -> bool:
 def _type_levels(name: str, text: Text, is_included: bool) -> _Typed | str:
     counts = count_levels(text)
     reason = reason_against_levels(name, counts, len(text.array))
-    if reason and not (is_included and reason in GUESSES):
+    if reason and not (is_included and reason == IDENTIFIER):
         return reason
     words = {level_key(level) for level in counts} - BLANK_MARKERS
     if words and words <= set(BOOLEAN_LEVELS):

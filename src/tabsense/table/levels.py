@@ -7,9 +7,9 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
+from tabsense.table.blanks import BLANK_MARKERS
 from tabsense.table.cells import Text
 from tabsense.table.columns import BLANK, UNSEEN, Column, level_key
-from tabsense.table.parsing.ambiguity import BLANK_MARKERS
 
 BOOLEAN_LEVELS = ("false", "true")
 TRUTH_WORDS: Mapping[str, bool] = {

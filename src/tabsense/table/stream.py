@@ -14,15 +14,13 @@ import pyarrow as pa
 from tabsense.errors import SettingError, TabSenseWarning
 from tabsense.files import PathLike, is_dash, refuse_overwrite
 from tabsense.io.options import ReadOptions
-from tabsense.io.write import WriteBatch, open_writer, write_table
+from tabsense.io.write import WriteBatch, open_writer
 from tabsense.table.columns import Column, Table
 from tabsense.table.encode import encode_frame, warn_of_unseen
 from tabsense.table.frames import Frame, names_by_position, open_frame, positions_of
 from tabsense.table.layout.source import Source, naming, open_source
 from tabsense.table.shortlist import Shortlist
 from tabsense.table.unreadable import Unreadable
-
-__all__ = ["append_columns", "write_table"]
 
 Score = Callable[[Table], Mapping[str, Any]]
 

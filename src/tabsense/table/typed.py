@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 from tabsense.errors import TableError, TabSenseWarning
 from tabsense.io.options import Notation
 from tabsense.io.values import LARGEST_EXACT_INTEGER, cell_text
+from tabsense.table.blanks import BLANK_MARKERS
 from tabsense.table.cells import SECONDS_A_DAY, Text
 from tabsense.table.columns import Column, level_key
 from tabsense.table.encode import encode
 from tabsense.table.frames import FileTable
 from tabsense.table.infer import infer_table
 from tabsense.table.levels import BOOLEAN_LEVELS
-from tabsense.table.parsing.ambiguity import BLANK_MARKERS
 from tabsense.table.parsing.detect import Detected, detect_dates, detect_numbers
 from tabsense.table.parsing.numbers import plain_numbers
 from tabsense.table.target.spelling import looks_like_regression

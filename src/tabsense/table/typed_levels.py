@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tabsense.errors import TableError
+from tabsense.table.blanks import BLANK_MARKERS
 from tabsense.table.cells import Text
 from tabsense.table.columns import Column, level_key
 from tabsense.table.levels import TRUTH_WORDS, level_code
-from tabsense.table.parsing.ambiguity import BLANK_MARKERS
 
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]{1,2})?")
 _IN_OTHER_BASE = re.compile(r"0x[0-9a-f]+|0b[01]+")

@@ -11,7 +11,6 @@ from tabsense.table.names import is_record_noun, says_key, says_measure, says_pe
 
 EMPTY, CONSTANT, IDENTIFIER = "empty", "constant", "identifier"
 EARLIER_SCORE = "earlier score"
-GUESSES = (IDENTIFIER,)  # the reasons that `include=` overrules
 
 _PREDICTION = re.compile(r"(previous_)*prediction")
 _SCORE_NAME = re.compile(r"(previous_)*(prediction(_low|_high)?|p_.+|reason_\d+)", re.DOTALL)

@@ -66,7 +66,7 @@ def fit_response(
 
 
 def _once_a_group(groups: NDArray | None, rows: NDArray) -> NDArray:
-    """Weights that add up to one in each group, since its rows may all tell the same story."""
+    """Weights that add up to one in each group, since its rows are not independent."""
     if groups is None:
         return np.ones(len(rows))
     _, positions, counts = np.unique(groups[rows], return_inverse=True, return_counts=True)
@@ -74,7 +74,7 @@ def _once_a_group(groups: NDArray | None, rows: NDArray) -> NDArray:
 
 
 def _n_independent(errors: NDArray, groups: NDArray) -> float:
-    """From one for each group, if its rows share their error, to one for each row, if they share none."""
+    """The effective sample size, given the correlation of the errors within a group."""
     _, positions, counts = np.unique(groups, return_inverse=True, return_counts=True)
     shared = np.clip(variance_between(positions, errors) / (errors.var() or 1), 0, 1)
     return float(np.sum(counts / (1 + (counts - 1) * shared)))
@@ -94,7 +94,7 @@ def _continued(response: Response, sample: Table, scale: Scale) -> NDArray:
 
 
 def _errors(true: NDArray, clipped: NDArray) -> NDArray:
-    """Wild labels are errors to expect, unless there is only one, or too few others to outweigh them."""
+    """The errors for the intervals. Outliers recur, so they count, except the most extreme on each side."""
     if len(true) < FEWEST_FOR_QUANTILES:
         return clipped
     low, high = np.sort(true)[[1, -2]]

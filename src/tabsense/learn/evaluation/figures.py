@@ -18,7 +18,7 @@ UNKNOWN: Estimate = (np.nan, np.nan, np.nan)
 class Tested:
     labels: NDArray  # classes' positions, or amounts
     scores: NDArray  # rows by outputs
-    entities: NDArray  # rows of one entity err together
+    entities: NDArray  # the errors of one entity's rows are correlated
 
     def take(self, rows: NDArray) -> Self:
         return type(self)(self.labels[rows], self.scores[rows], self.entities[rows])
@@ -41,7 +41,7 @@ class Tested:
         return score, *auc_interval(score, self.labels, self.scores, self.dependence, is_refitted=False)
 
     def rate(self, is_hit: NDArray, among: NDArray | None = None) -> Estimate:
-        """Jeffreys' interval, on as many rows as would be as informative if they were independent."""
+        """Jeffreys' interval, on the effective sample size."""
         rows = self if among is None else self.take(among)
         hits = (is_hit if among is None else is_hit[among]).astype(float)
         if not len(hits):
@@ -54,10 +54,10 @@ class Tested:
         mean, dependence = float(values.mean()), self.dependence
         if len(values) < 2:
             return mean, np.nan, np.nan
-        reach = dependence.critical_value * np.sqrt(
+        margin = dependence.critical_value * np.sqrt(
             values.var(ddof=1) * dependence.inflation(values) / len(values)
         )
-        return mean, mean - float(reach), mean + float(reach)
+        return mean, mean - float(margin), mean + float(margin)
 
     def gain_over(self, other: NDArray) -> tuple[Estimate, float]:
         """The score less that of ``other`` on the same rows, and the two-sided p-value of a paired test."""
@@ -75,6 +75,6 @@ class Tested:
         if freedom < 2:
             return (gain, np.nan, np.nan), np.nan
         error = float(np.sqrt(influences @ influences * dependence.inflation(influences) * (1 + 1 / freedom)))
-        reach = float(stdtrit(freedom, 0.95)) * error
-        chance = 2 * float(stdtr(freedom, -abs(gain) / error)) if error else float(gain == 0)
-        return (gain, gain - reach, gain + reach), chance
+        margin = float(stdtrit(freedom, 0.95)) * error
+        p_value = 2 * float(stdtr(freedom, -abs(gain) / error)) if error else float(gain == 0)
+        return (gain, gain - margin, gain + margin), p_value

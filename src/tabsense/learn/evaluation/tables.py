@@ -19,21 +19,21 @@ def counts_table(tested: Tested, classes: Sequence[Label]) -> pd.DataFrame:
     """For each class: the rows that have it, those that the model expected, and how well it finds them."""
     if tested.is_regression:
         errors = np.abs(tested.scores[:, 0] - tested.labels)
-        return pd.DataFrame([_outcomes(tested, 0) | _spread("error", tested.mean(errors))])
+        return pd.DataFrame([_outcomes(tested, 0) | _with_interval("error", tested.mean(errors))])
     lines, best = [], tested.scores.argmax(axis=1)
     for code, label in enumerate(classes):
         has_it, is_predicted = tested.labels == code, best == code
         lines.append(
             {"class": label, "rows": int(has_it.sum()), "expected": float(tested.scores[:, code].sum())}
-            | _spread("share", tested.rate(has_it))
-            | _spread("precision", tested.rate(has_it, is_predicted))
-            | _spread("recall", tested.rate(is_predicted, has_it))
+            | _with_interval("share", tested.rate(has_it))
+            | _with_interval("precision", tested.rate(has_it, is_predicted))
+            | _with_interval("recall", tested.rate(is_predicted, has_it))
         )
     return pd.DataFrame(lines)
 
 
 def calibration_table(tested: Tested, positive: int | None) -> pd.DataFrame:
-    """Rows with similar scores, and their outcome. Equal scores are never parted."""
+    """Rows with similar scores, and their outcome. Equal scores stay in one bin."""
     scores = _scores_and_outcomes(tested, positive)[0]
     n_bins = int(np.clip(len(scores) // _ROWS_A_BIN, 1, _MOST_BINS))
     places = np.searchsorted(np.quantile(scores, np.arange(1, n_bins) / n_bins), scores)
@@ -51,8 +51,8 @@ def thresholds_table(tested: Tested, positive: int | None) -> pd.DataFrame:
     )
     return pd.DataFrame(
         {"threshold": threshold, "rows": int((scores >= threshold).sum())}
-        | _spread("precision", tested.rate(is_right, scores >= threshold))
-        | _spread("recall", tested.rate((scores >= threshold) & is_right, wanted))
+        | _with_interval("precision", tested.rate(is_right, scores >= threshold))
+        | _with_interval("recall", tested.rate((scores >= threshold) & is_right, wanted))
         for threshold in sorted({0.5, *(np.floor(tops * 1000) / 1000).tolist()}, reverse=True)
     )
 
@@ -60,7 +60,7 @@ def thresholds_table(tested: Tested, positive: int | None) -> pd.DataFrame:
 def groups_table(tested: Tested, groups: NDArray, positive: int | None) -> pd.DataFrame:
     """``groups`` has each row's place in the order of the lines, which the caller names."""
     parts = (tested.take(groups == group) for group in np.unique(groups))
-    return pd.DataFrame(_outcomes(part, positive) | _spread("score", part.score()) for part in parts)
+    return pd.DataFrame(_outcomes(part, positive) | _with_interval("score", part.score()) for part in parts)
 
 
 def _scores_and_outcomes(tested: Tested, positive: int | None) -> tuple[NDArray, NDArray]:
@@ -75,8 +75,8 @@ def _scores_and_outcomes(tested: Tested, positive: int | None) -> tuple[NDArray,
 def _outcomes(tested: Tested, positive: int | None) -> dict[str, Any]:
     scores, outcomes = _scores_and_outcomes(tested, positive)
     observed = tested.mean(outcomes) if tested.is_regression else tested.rate(outcomes)
-    return {"rows": len(scores), "predicted": float(scores.mean())} | _spread("observed", observed)
+    return {"rows": len(scores), "predicted": float(scores.mean())} | _with_interval("observed", observed)
 
 
-def _spread(name: str, estimate: Estimate) -> dict[str, float]:
+def _with_interval(name: str, estimate: Estimate) -> dict[str, float]:
     return dict(zip((name, f"{name}_low", f"{name}_high"), estimate, strict=True))

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from tabsense.learn.structure.likeness import Labelled
+from tabsense.learn.structure.intraclass import Labelled
 from tabsense.table.columns import Table
 
 _LEAST_SHARE = 0.05  # fewer copies than this change no figure
@@ -18,7 +18,7 @@ def many_repeat(numbers: NDArray) -> bool:
     return bool(np.count_nonzero(ascending[1:] == ascending[:-1]) > _LEAST_SHARE * len(numbers))
 
 
-def find_doubles(table: Table) -> NDArray:
+def find_duplicates(table: Table) -> NDArray:
     """A number that rows share if they are equal beyond chance; every other row has its own."""
     random = np.random.default_rng(0)
     columns: list[tuple[NDArray, NDArray]] = []
@@ -34,7 +34,7 @@ def find_doubles(table: Table) -> NDArray:
     patterns, first, members, sizes = np.unique(
         hashes, return_index=True, return_inverse=True, return_counts=True
     )
-    # How many doubles a row would have if the columns were independent, or if just one were of the rest.
+    # How many duplicates a row would have if all columns were independent, or if only one of them were.
     independent, nearby = np.full(len(first), float(len(first))), np.zeros(len(first))
     for codes, terms in columns:
         cells = codes[first]
@@ -52,12 +52,12 @@ def find_doubles(table: Table) -> NDArray:
     return np.where(is_copied[members], first[members], np.arange(table.n_rows))
 
 
-def find_copies(doubles: NDArray, labelled: Labelled) -> NDArray | None:
-    """A number for each labelled row, which its copies share. None if the doubles are no copies.
+def find_copies(duplicates: NDArray, labelled: Labelled) -> NDArray | None:
+    """A number for each labelled row, which its copies share. None if the duplicates are by chance.
 
-    Columns that go together make doubles too, but those have labels of their own.
+    Correlated columns give duplicates too, but the labels of those often differ.
     """
-    numbers = np.unique(doubles[labelled.rows], return_inverse=True)[1]
+    numbers = np.unique(duplicates[labelled.rows], return_inverse=True)[1]
     if not many_repeat(numbers):
         return None
     _, labels, counts = np.unique(labelled.labels, return_inverse=True, return_counts=True)

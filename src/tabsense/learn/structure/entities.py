@@ -8,12 +8,12 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from tabsense.learn.structure.intraclass import Intraclass, LabelEvidence, intraclass
 from tabsense.learn.structure.keys import Key
-from tabsense.learn.structure.likeness import Evidence, Likeness, likeness
 from tabsense.learn.structure.order import says_time
 from tabsense.table.names import is_record_noun, mentions, says_key, says_measure, says_personal
 
-# Names only tip the balance: by its values alone, a postcode that matters looks like a household.
+# Names settle close cases: by its values alone, a predictive postcode looks like a household's key.
 _ENTITY_WORDS = "household|family|firm|company|hospital|clinic|school|machine|speaker|animal|individual"
 _CATEGORY_WORDS = (
     r"city|town|region|state|province|county|country|district|neighbou?rhood|zip\w*|post\w*|category|type"
@@ -61,7 +61,7 @@ class Grouping:
 
     @cached_property
     def unevenness(self) -> float:
-        """The rows of a typical row's value, over those of a typical value."""
+        """The size of a typical row's group, over the mean size of a group; 1 if all are equal."""
         return float(len(self.sizes) * (self.sizes @ self.sizes) / self.sizes.sum() ** 2)
 
     @property
@@ -88,7 +88,7 @@ class Grouping:
 
         return sum(is_trait(other) for other in self.others if other is not self.key)
 
-    def new_share(self, evidence: Evidence) -> float:
+    def new_share(self, evidence: LabelEvidence) -> float:
         """The share of unlabelled rows whose value no labelled row has; zero if that may be chance."""
         if not len(evidence.unlabelled):
             return 0.0
@@ -107,8 +107,8 @@ class Grouping:
             float(share) if surprise > _BEYOND_CHANCE and share - by_chance > 0.3 * (1 - by_chance) else 0.0
         )
 
-    def is_entity(self, alike: Likeness, has_new_values: bool) -> bool:
-        """Rows are worth holding out together only if their labels are alike, or if new values are due."""
+    def is_entity(self, alike: Intraclass, has_new_values: bool) -> bool:
+        """Rows are worth holding out together only if their labels are alike, or if new values will come."""
         is_text = self.key.kind == "text"
         if has_new_values and (is_text or self.is_named_entity):
             return True
@@ -147,13 +147,13 @@ def possible_entities(keys: Collection[Key]) -> list[Grouping]:
     return list(filter(is_possible, groupings))
 
 
-def find_entity(groupings: list[Grouping], evidence: Evidence) -> Grouping | None:
+def find_entity(groupings: list[Grouping], evidence: LabelEvidence) -> Grouping | None:
     """Of a patient's key, age and hospital, the key has the most new values and the most alike labels."""
     ranks = {}
     for one in groupings:
         new_share = one.new_share(evidence)
         if new_share or one.is_named_entity or one.has_entity_sizes:
-            alike = likeness(one.key.at(evidence.distinct), evidence.outcomes)
+            alike = intraclass(one.key.at(evidence.distinct), evidence.outcomes)
             if one.is_entity(alike, new_share > 0):
                 form = (one.is_named_entity, one.key.kind == "text", one.is_label, len(one.sizes))
                 ranks[one] = (round(new_share, 1), round(alike.correlation, 1), *form)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from tabsense.learn.fit import fit_predictor, scorer_of
 from tabsense.learn.options import FitOptions
 from tabsense.learn.splits import Fold, Splits
-from tabsense.learn.structure.use import AT_RANDOM, Division
+from tabsense.learn.structure.plan import AT_RANDOM, SplitScheme
 from tabsense.learn.training_set import TrainingSet
 from tabsense.learn.validation.scores import Dependence, auc_interval, r_squared_with_interval
 from tabsense.metrics import mean_auc
@@ -96,19 +96,19 @@ def _with_every_split(training: TrainingSet, options: FitOptions) -> HeldOut | N
     if n_folds < 2 or training.prepared.prior.consultation.saw_labels:
         return None
 
-    def tested(divisions: tuple[Division, ...]) -> list[HeldOut]:
-        return [held for one in divisions if (held := _cross_validate(training, options, one, n_folds))]
+    def tested(schemes: tuple[SplitScheme, ...]) -> list[HeldOut]:
+        return [held for one in schemes if (held := _cross_validate(training, options, one, n_folds))]
 
-    leading = sorted(tested(training.use.leading), key=lambda held: held.validation().score)
-    if not leading:
+    primary = sorted(tested(training.split_plan.primary), key=lambda held: held.validation().score)
+    if not primary:
         return None
-    return replace(leading[0], others=(*leading[1:], *tested(training.use.beside)))
+    return replace(primary[0], others=(*primary[1:], *tested(training.split_plan.secondary)))
 
 
 def _cross_validate(
-    training: TrainingSet, options: FitOptions, division: Division, n_folds: int
+    training: TrainingSet, options: FitOptions, scheme: SplitScheme, n_folds: int
 ) -> HeldOut | None:
-    splits = division.splits(training.rows, training.splits.strata)
+    splits = scheme.splits(training.rows, training.splits.strata)
     n_units = len(training.rows if splits.groups is None else np.unique(splits.groups))
     # Tiny folds hold few pairs of rows to compare, so a single shuffle's AUC is mostly luck.
     is_repeated = training.n_outputs > 1 and splits.times is None
@@ -120,10 +120,10 @@ def _cross_validate(
         else:
             # Any period may be the one that breaks with its past, so all but the first are tested.
             folds = splits.folds(_N_PERIODS, options.seed, least_past=0)
-        if division is not AT_RANDOM:
+        if scheme is not AT_RANDOM:
             folds = _informative(folds, training, splits)
         if folds:
-            repeats.append(_hold_out(training, options, folds, splits, division.describe()))
+            repeats.append(_hold_out(training, options, folds, splits, scheme.describe()))
     return replace(repeats[0], repeats=tuple(repeats[1:])) if repeats else None
 
 

@@ -21,7 +21,7 @@ _DRIFT = 4  # one future period strays further than the mean of those that were 
 
 
 class Dependence(NamedTuple):
-    """Which held-out rows err together."""
+    """The clusters of held-out rows whose errors are correlated."""
 
     clusters: NDArray  # a number from zero for each row: its entity, its stretch of time, or itself
     is_drift: bool = False
@@ -77,11 +77,11 @@ def auc_interval(
         shared = ((n_inside + n_outside) / 2 - 1) * ((1 - auc) / (2 - auc) + auc / (1 + auc))
         return (seen - auc) ** 2 - reach * auc * (1 - auc) * (1 + shared) / (n_inside * n_outside)
 
-    # A fold's labels lean against the other folds', so a score below chance is no sign of a bad model.
-    hoped = max(score, 0.5 if is_refitted else 1e-12)
+    # Cross-validation biases a small sample's AUC downwards, so the upper end starts from at least 0.5.
+    floor = max(score, 0.5 if is_refitted else 1e-12)
     return (
         brentq(excess, 0, min(score, 1 - 1e-12), args=(score,)) if score > 0 else 0.0,
-        brentq(excess, hoped, 1, args=(hoped,)) if score < 1 else 1.0,
+        brentq(excess, floor, 1, args=(floor,)) if score < 1 else 1.0,
     )
 
 

@@ -12,8 +12,8 @@ from tabsense.table.columns import BLANK, UNSEEN, Table
 BLANKS, NEW_LEVELS, UNCOMMON_LEVELS, FIRST_LEVEL = range(4)
 MOST_ROWS = 10_000  # that are compared; more would only find changes too small to matter
 LEAST_EFFECT = 0.1
-_FALSE_ALARMS = 0.02  # a bound that is about ten times too high
-# As shares of the rows. Words and scores suit the rows of the fit, so new rows always differ a little.
+_FALSE_ALARMS = 0.02  # Chernoff's bound on their rate, which overstates it about tenfold
+# As shares of the rows. Words and scores are fitted to the table, so new rows always differ a little.
 LEAST_GAP = {"values": 0.03, "length": 0.1, "words": 0.2, "scores": 0.25}
 
 

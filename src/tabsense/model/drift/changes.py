@@ -48,7 +48,7 @@ def find_changes(model: Model, table: Table, scores: NDArray, read_as: ReadAs) -
                 found.get(name, change), effect=max(change.effect, found.get(name, change).effect)
             )
             if kind == "range" and table.columns[name].kind == "date" and _has_risen(histogram, counts):
-                later_dates.add(name)  # as every month's are
+                later_dates.add(name)  # new rows are expected to have later dates
     ranked = sorted(found.keys() - {""}, key=lambda name: (-found[name].effect, name))
     for pair in _swaps(ranked[:_MOST_SWAP_CANDIDATES], histograms, table, read_as, needed):
         effect = max(found[name].effect for name in pair)

@@ -30,7 +30,7 @@ def top_reasons(
     model = scorer.model
     chosen = _class_to_explain(model, explained_class)
     explained = predicted if chosen is None else np.full(table.n_rows, chosen)
-    average = 0.0 if chosen is None else _average_push(model, chosen)
+    average = 0.0 if chosen is None else _average_margin(model, chosen)
     endings = [f" for {label})" for label in model.classes] or [")"]
 
     breakdowns = [Breakdown(scorer, card) for card in model.scorecards]
@@ -48,22 +48,22 @@ def top_reasons(
         parts = []
         for breakdown, places in zip(breakdowns, positions, strict=True):
             entries = breakdown.entries(block)
-            parts.append((entries.rows, places[entries.terms], _pushes(entries.points, own[entries.rows])))
-        rows, terms, pushes = _averaged(parts, len(names), has_repeats=bool(listed))
-        pushes[terms == position[BASE]] = 0
+            parts.append((entries.rows, places[entries.terms], _margins(entries.points, own[entries.rows])))
+        rows, terms, margins = _averaged(parts, len(names), has_repeats=bool(listed))
+        margins[terms == position[BASE]] = 0
         if chosen is not None:
-            sizes = pushes * np.where(np.bincount(rows, pushes, block.n_rows) >= average, 1, -1)[rows]
+            sizes = margins * np.where(np.bincount(rows, margins, block.n_rows) >= average, 1, -1)[rows]
         else:
-            sizes = pushes.copy() if model.classes else np.abs(pushes)
+            sizes = margins.copy() if model.classes else np.abs(margins)
         for rank in range(n_reasons):
             best = _take_largest(rows, sizes, block.n_rows)
             texts = np.array(names, dtype=object)[terms[best]]
             for column, term in first.items():
                 is_level = terms[best] == term
                 texts[is_level] = _own_levels(block, column, rows[best][is_level])
-            lines = zip(texts.tolist(), pushes[best].tolist(), own[rows[best]].tolist(), strict=True)
+            lines = zip(texts.tolist(), margins[best].tolist(), own[rows[best]].tolist(), strict=True)
             reasons[start + rows[best], rank] = [
-                f"{text} ({points_text(push)}{endings[output]}" for text, push, output in lines
+                f"{text} ({points_text(margin)}{endings[output]}" for text, margin, output in lines
             ]
     return reasons
 
@@ -81,29 +81,29 @@ def _class_to_explain(model: Model, named: Label | None) -> int | None:
     return positive_class(model.classes, model.record.label_counts) if len(model.classes) == 2 else None
 
 
-def _pushes(points: NDArray, outputs: NDArray) -> NDArray:
+def _margins(points: NDArray, outputs: NDArray) -> NDArray:
     """Each line's points for its output, less the mean of its points for the others."""
     own = points[np.arange(len(points)), outputs]
     return own - (points.sum(axis=1) - own) / max(points.shape[1] - 1, 1)
 
 
-def _average_push(model: Model, output: int) -> float:
+def _average_margin(model: Model, output: int) -> float:
     """What the rules give the average row of the fit. The trees' shares already average zero."""
     terms = [term for card in model.scorecards for term in card.terms]
     points = np.array([term.points for term in terms]).reshape(-1, model.n_outputs)
-    pushes = _pushes(points, np.full(len(terms), output))
-    return float(pushes @ [term.coverage for term in terms]) / len(model.scorecards)
+    margins = _margins(points, np.full(len(terms), output))
+    return float(margins @ [term.coverage for term in terms]) / len(model.scorecards)
 
 
 def _averaged(
     members: list[tuple[NDArray, NDArray, NDArray]], n_terms: int, has_repeats: bool
 ) -> tuple[NDArray, NDArray, NDArray]:
-    """The members' rows, terms and pushes, with one mean push for each row and term."""
+    """The members' rows, terms and margins, with one mean margin for each row and term."""
     if len(members) == 1 and not has_repeats:
         return members[0]
-    rows, terms, pushes = map(np.concatenate, zip(*members, strict=True))
+    rows, terms, margins = map(np.concatenate, zip(*members, strict=True))
     pairs, places = np.unique(rows * n_terms + terms, return_inverse=True)
-    return pairs // n_terms, pairs % n_terms, np.bincount(places, pushes) / len(members)
+    return pairs // n_terms, pairs % n_terms, np.bincount(places, margins) / len(members)
 
 
 def _take_largest(rows: NDArray, sizes: NDArray, n_rows: int) -> NDArray:

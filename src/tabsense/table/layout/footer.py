@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from tabsense.io.rows import Row, is_comment, n_filled
 from tabsense.io.values import cell_text
+from tabsense.table.blanks import is_blank_marker
 from tabsense.table.cells import Numbers, Text, as_text, from_arrow
 from tabsense.table.layout.profile import (
     N_COLUMNS_JUDGED,
@@ -20,7 +21,6 @@ from tabsense.table.layout.profile import (
     are_values,
     is_sentence,
 )
-from tabsense.table.parsing.ambiguity import is_blank_marker
 from tabsense.table.parsing.numbers import plain_numbers, read_numbers
 
 MOST_FOOTER_ROWS = 40

@@ -8,6 +8,7 @@ from itertools import pairwise
 from tabsense.errors import TableError, TabSenseWarning
 from tabsense.io.limits import check_width
 from tabsense.io.rows import Row, is_comment, n_filled, usual_width
+from tabsense.table.blanks import is_blank_marker
 from tabsense.table.layout.first_rows import count_rows_above_data, is_data, without_dashes
 from tabsense.table.layout.names import are_complete, joined_names
 from tabsense.table.layout.profile import (
@@ -17,7 +18,6 @@ from tabsense.table.layout.profile import (
     are_values,
     warn_left_out,
 )
-from tabsense.table.parsing.ambiguity import is_blank_marker
 
 _N_TITLE_ROWS = 60
 

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from tabsense.errors import TabSenseWarning
 from tabsense.io.rows import Row, excerpt
+from tabsense.table.blanks import is_blank_marker
 from tabsense.table.columns import level_key
-from tabsense.table.parsing.ambiguity import is_blank_marker
 from tabsense.table.parsing.dates import read_dates
 from tabsense.table.parsing.numbers import read_numbers
 

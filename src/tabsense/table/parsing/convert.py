@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 
 from tabsense.errors import TableError, TabSenseWarning
 from tabsense.io.options import DateOrder, DecimalMark
+from tabsense.table.blanks import is_blank_marker
 from tabsense.table.cells import Text
 from tabsense.table.columns import FIRST_SHORT_YEAR, Column, level_key
 from tabsense.table.levels import BOOLEAN_LEVELS, TRUTH_WORDS
-from tabsense.table.parsing.ambiguity import Parses, is_blank_marker
+from tabsense.table.parsing.ambiguity import Parses
 from tabsense.table.parsing.dates import iso_dates, read_dates
 from tabsense.table.parsing.durations import read_durations, seconds_in
 from tabsense.table.parsing.numbers import MAGNITUDES, is_symbol, magnified, plain_numbers, read_numbers

@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 
 from tabsense.errors import TabSenseWarning
 from tabsense.io.options import DecimalMark
+from tabsense.table.blanks import is_blank_marker
 from tabsense.table.cells import SECONDS_A_DAY, Text
 from tabsense.table.columns import FIRST_SHORT_YEAR, MOST_GRADES, Column, level_key
 from tabsense.table.names import says_code
-from tabsense.table.parsing.ambiguity import Parses, is_blank_marker
+from tabsense.table.parsing.ambiguity import Parses
 from tabsense.table.parsing.centuries import century_of_short_years
 from tabsense.table.parsing.codes import are_codes
 from tabsense.table.parsing.convert import settle_dates, settle_numbers

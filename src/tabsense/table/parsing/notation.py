@@ -6,7 +6,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tabsense.io.options import DateOrder, DecimalMark, Notation, Notations, ReadOptions
-from tabsense.table.parsing.ambiguity import Parses, is_blank_marker, only
+from tabsense.table.blanks import is_blank_marker
+from tabsense.table.parsing.ambiguity import Parses, only
 from tabsense.table.parsing.dates import read_dates
 from tabsense.table.parsing.numbers import read_numbers
 

@@ -12,8 +12,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from tabsense.io.options import DecimalMark
+from tabsense.table.blanks import BLANK_MARKERS
 from tabsense.table.cells import without_infinities
-from tabsense.table.parsing.ambiguity import BLANK_MARKERS, Parses
+from tabsense.table.parsing.ambiguity import Parses
 
 # Powers of ten, by their suffix in lower case.
 MAGNITUDES = {

@@ -12,11 +12,11 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from tabsense.table.blanks import BLANK_MARKERS
 from tabsense.table.cells import Text
-from tabsense.table.columns import BLANK, Column, level_key
+from tabsense.table.columns import BLANK, MOST_GRADES, Column, level_key
 from tabsense.table.levels import BOOLEAN_LEVELS, TRUTH_WORDS, count_levels, level_codes
-from tabsense.table.parsing.ambiguity import BLANK_MARKERS
-from tabsense.table.parsing.detect import MOST_GRADES, detect_numbers
+from tabsense.table.parsing.detect import detect_numbers
 from tabsense.table.parsing.numbers import is_symbol, read_numbers
 
 _MOST_NUMBERED_CLASSES = 20

@@ -7,8 +7,8 @@ import re
 
 from tabsense.model.sql.engines import Engine
 from tabsense.model.sql.query import ROW
+from tabsense.table.blanks import BLANK_MARKERS
 from tabsense.table.columns import Column
-from tabsense.table.parsing.ambiguity import BLANK_MARKERS
 
 DIGITS = "0123456789"
 LETTERS = "abcdefghijklmnopqrstuvwxyz"

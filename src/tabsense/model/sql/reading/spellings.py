@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Collection
 
 from tabsense.model.sql.reading.cell import NO_BREAK_SPACE
+from tabsense.table.blanks import BLANK_MARKERS
 from tabsense.table.columns import BLANK, Column, level_key
 from tabsense.table.levels import BOOLEAN_LEVELS, TRUTH_WORDS, level_code
-from tabsense.table.parsing.ambiguity import BLANK_MARKERS
 from tabsense.table.typed_levels import ISO_DATE
 
 WHOLE_NUMBER = re.compile(r"(-?\d+)(\.0+)?")

@@ -47,8 +47,8 @@ def training_set(X, y, **choices):
 
 def splits_of(X, y, **choices):
     """The splits that may lead, and those that are given beside them."""
-    use = training_set(X, y, **choices).use
-    return [one.describe() for one in use.leading], [one.describe() for one in use.beside]
+    plan = training_set(X, y, **choices).split_plan
+    return [one.describe() for one in plan.primary], [one.describe() for one in plan.secondary]
 
 
 @pytest.mark.parametrize("keys", [[f"P{n}" for n in MEMBERS], MEMBERS + 1, MEMBERS * 37 % 101])
@@ -64,7 +64,7 @@ def test_an_entity_without_a_key_shows_through_its_constant_columns(panel, rando
     X, y = panel[0].drop(columns="k"), panel[1]
     X[["b", "c"]] = random.normal(size=(40, 2))[MEMBERS]
     training = training_set(X, y.where(MEMBERS < 28))
-    assert [one.describe() for one in training.split_plan.leading] == ["new values of 'b'"]
+    assert [one.describe() for one in training.split_plan.primary] == ["new values of 'b'"]
     assert "b" in training.table.columns
 
 

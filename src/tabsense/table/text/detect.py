@@ -23,7 +23,8 @@ _FEW_LEVELS, _MANY_LEVELS = 12, 50
 _SENTENCE_WORDS, _PHRASE_WORDS = 4.5, 1.8
 _LONG_WORDS = 10  # no name or address is this long
 _SHARING_CELLS = 0.3
-_PLAIN_NAME = re.compile(r"[^\W\d_]{2,}(?:[-'’][^\W\d_]+)?,? (?:\w\.? )?[^\W\d_]+(?:[-'’][^\W\d_]+)?")
+_PIECE = re.compile(r"[^\s,;|*]+")  # tags and card payments divide their words with these marks too
+_PLAIN_NAME = re.compile(r"[^\W\d_]{2,}(?:[-'’][^\W\d_]+)?(?:,? |,)(?:\w\.? )?[^\W\d_]+(?:[-'’][^\W\d_]+)?")
 
 
 def is_text(name: str, text: Text, is_included: bool = False) -> bool:
@@ -40,7 +41,8 @@ def is_text(name: str, text: Text, is_included: bool = False) -> bool:
     length = float(np.mean([_length(cell, some) for cell, some in zip(cells, words, strict=True)] or [0]))
     rarely_repeats = 2 * int(np.count_nonzero(counts == 1)) > n_distinct
     may_identify = length < _LONG_WORDS and not (is_included and rarely_repeats)
-    if length < _PHRASE_WORDS or (may_identify and _identifies(name, cells, words)):
+    is_phrase = length >= _PHRASE_WORDS or (rarely_repeats and _are_words_with_references(cells))
+    if not is_phrase or (may_identify and _identifies(name, cells, words)):
         return False
     if length >= _SENTENCE_WORDS:
         return rarely_repeats or n_distinct > (
@@ -71,7 +73,14 @@ def _length(cell: str, words: Sequence[str]) -> float:
     """In words. A code or a web address has no spaces, and a Chinese word has about two characters."""
     n_alone = sum(map(stands_alone, words))
     n_spaced = sum(len(word) > 1 for word in words)
-    return min(n_spaced, len(cell.split())) + n_alone / 2
+    return min(n_spaced, len(_PIECE.findall(cell))) + n_alone / 2
+
+
+def _are_words_with_references(cells: Sequence[str]) -> bool:
+    """As in a bank's "TESCO 48211907", where only the word recurs."""
+    pieces = map(_PIECE.findall, cells)
+    n_such = sum(len(some) > 1 and any(len(one) > 2 and one.isalpha() for one in some) for some in pieces)
+    return n_such >= 0.8 * len(cells)
 
 
 def _identifies(name: str, cells: Sequence[str], words: Sequence[Sequence[str]]) -> bool:

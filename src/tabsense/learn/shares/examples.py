@@ -47,8 +47,8 @@ def _fits(classes: Sequence[Label], counts: Sequence[int]) -> dict[Start, float]
     }
 
 
-def chances_unpicked(draw: Draw, target: Target) -> NDArray:
-    """For each row of the table, the chance that it is not among the examples. Only their number is known."""
+def discounts_for_examples(draw: Draw, target: Target) -> NDArray:
+    """How much each row's label says of the shares. Of the examples, only their number is known."""
     is_open = target.is_labelled & ~draw.is_winner
     counts = target.counts(is_open)
     n_picked = np.zeros(len(counts))
@@ -57,4 +57,5 @@ def chances_unpicked(draw: Draw, target: Target) -> NDArray:
     elif draw.start == "positives" and (positive := named_positive(target.classes)) is not None:
         n_picked[positive] = draw.n_earlier
     kept = np.maximum(counts - n_picked, np.minimum(counts, _LEAST_KEPT)) / counts.clip(1)
-    return np.where(is_open, kept[target.values], 1.0)
+    # Where a class is mostly examples, the scores tell examples from suggested rows, and mislead.
+    return np.where(is_open, kept[target.values] * kept[counts > 0].min(initial=1), 1.0)

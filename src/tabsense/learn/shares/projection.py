@@ -112,8 +112,8 @@ class Projection:
         inflation = self._design_effect(outcomes - forecast(self.held_probabilities))
         size = held.weights.sum() ** 2 / (held.weights**2).sum() / inflation
         held = held._replace(weights=held.weights * size / held.weights.sum())
-        if self.sample.unpicked is not None and self.base_rate is None:
-            held = held._replace(weights=held.weights * self.sample.unpicked[self.held_rows])
+        if self.sample.discounts is not None and self.base_rate is None:
+            held = held._replace(weights=held.weights * self.sample.discounts[self.held_rows])
             size = held.weights.sum()
         curve = fit_curve(held, outcomes, table.scores, random)
         rate = float(np.average(outcomes, weights=held.weights))
@@ -128,7 +128,7 @@ class Projection:
         if guess is not None:
             guess = float(curve.with_mean(table, np.full(N_DRAWS + 1, guess)).mean(held)[0])
         curve = curve.with_mean(held, draw_rates(rate * size, size, guess, random))
-        if self.sample.unpicked is not None:
+        if self.sample.discounts is not None:
             spread = _MISCOUNT / (1 + min(rate, 1 - rate) * size)
             curve = curve.shifted(np.r_[0, random.normal(0, spread, N_DRAWS)])
         if self.sample.kind == "later":

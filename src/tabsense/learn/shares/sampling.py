@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.special import chdtrc
 
 from tabsense.learn.shares.draws import find_draw
-from tabsense.learn.shares.examples import chances_unpicked
+from tabsense.learn.shares.examples import discounts_for_examples
 from tabsense.learn.training_set import TrainingSet
 from tabsense.model.shares import Sampling
 from tabsense.table.columns import Table
@@ -26,7 +26,7 @@ class Sample:
     kind: Sampling
     unlike: tuple[str, ...] = ()
     is_lottery: NDArray | None = None  # for suggested labels: which of the table's rows were drawn at random
-    unpicked: NDArray | None = None  # if examples came first: each row's chance of not being one of them
+    discounts: NDArray | None = None  # if examples came first: how much each row's label still counts
 
     @property
     def tells_shares(self) -> bool:
@@ -43,7 +43,9 @@ def judge_sample(training: TrainingSet, declared: Declared) -> Sample:
         return Sample("picked" if declared == "picked" else "all")
     if draw := find_draw(training):
         if draw.start != "fair" and declared != "random" and not target.is_regression:
-            return Sample("suggested", is_lottery=draw.is_winner, unpicked=chances_unpicked(draw, target))
+            return Sample(
+                "suggested", is_lottery=draw.is_winner, discounts=discounts_for_examples(draw, target)
+            )
         if declared != "picked":
             return Sample("suggested", is_lottery=draw.is_winner)
     if declared:

@@ -146,3 +146,13 @@ def test_a_damaged_response_is_refused(damage):
         check_model(
             msgspec.structs.replace(model, response=msgspec.structs.replace(model.response, **damage))
         )
+
+
+@pytest.mark.parametrize(("exclude", "spread"), [(["patient"], 2), (None, 0.3)])
+def test_a_wholly_labelled_panel_gives_right_intervals_to_new_entities(exclude, spread):
+    random, members = np.random.default_rng(0), np.arange(3000) // 6
+    traits = pd.DataFrame(random.normal(size=(500, 2))[members], columns=["age", "weight"])
+    table = traits.assign(dose=X["a"][:3000], patient=[f"P{member}" for member in members])
+    y = 2 * table["age"] + table["dose"] + random.normal(0, spread, 500)[members] + NOISE[:3000] / 2
+    model = TabSenseRegressor(exclude=exclude).fit(table[:720], y[:720])
+    assert 0.83 < covered(model, table[720:], y[720:]).mean() < 0.96

@@ -20,6 +20,7 @@ from tabsense.learn.shares.sampling import Declared, judge_sample
 from tabsense.learn.training_set import TrainingSet
 from tabsense.learn.validation.cross_validation import HeldOut, cross_validate
 from tabsense.learn.validation.diagnostics import giveaways, prior_score
+from tabsense.learn.validation.new_entities import with_intervals_for_new_entities
 from tabsense.model.parts import Model
 from tabsense.model.record import Opinion, Record
 from tabsense.model.summary import doubt_about_shares
@@ -45,7 +46,7 @@ def build_model(
 ) -> Built:
     """``weights`` are the user's, for every row. ``sampling`` is how the user says the labels were drawn."""
     prepared = training.prepared
-    fit = fit_predictor(training, options)
+    fit = with_intervals_for_new_entities(fit_predictor(training, options), training, options)
     predictor, sample, calibrated = fit.predictor, judge_sample(training, sampling), None
     if not training.target.is_regression:
         calibrated = calibrate(Projection(training, fit, sample, weights, base_rate), sampling is not None)

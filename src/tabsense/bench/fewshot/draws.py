@@ -1,0 +1,53 @@
+"""Labels as users come by them, at random or as suggested, where the paper balances the classes."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from pandas import concat
+
+from tabsense import TabSenseClassifier
+from tabsense.bench.data import Dataset
+from tabsense.bench.fewshot.protocol import FewShot, divide
+from tabsense.bench.fold import Fold, Part
+from tabsense.errors import TabSenseWarning
+from tabsense.results.shots import ALL_LABELS
+
+Draw = Literal["random", "suggested"]
+
+_ROUND = 10  # suggested rows between two fits
+
+
+@dataclass(frozen=True, kw_only=True)
+class Drawn(FewShot):
+    """The paper's split. The labels begin with one random row of each class, and go on by ``draw``."""
+
+    draw: Draw = "random"
+
+    def make(self, dataset: Dataset) -> Fold:
+        X, y = dataset.X, dataset.y
+        train, _, test = divide(y, ALL_LABELS, self.fold, self.test_rows)  # in random order
+        if self.draw == "suggested":
+            train = train[_suggested_order(dataset.take(train), self.n_labels)]
+        labelled, unlabelled = train[: self.n_labels], np.sort(train[self.n_labels :])
+        return Fold(
+            dataset.task,
+            train=Part(X.iloc[labelled], y[labelled]),
+            test=Part(X.iloc[test], y[test]),
+            unlabelled=concat([X.iloc[unlabelled], dataset.unlabelled]),
+        )
+
+
+def _suggested_order(pool: Dataset, n_labels: int) -> NDArray:
+    """No language model guides the choice, so every method gets the same labels."""
+    n_rows, n_classes = len(pool.y), len(pool.task.classes)
+    model = TabSenseClassifier(llm="none", classes=range(n_classes), trees=False)
+    chosen, labels = np.arange(n_classes), np.full(n_rows, np.nan)
+    with warnings.catch_warnings(action="ignore", category=TabSenseWarning):
+        table = model.prepare(pool.X.reset_index(drop=True))
+        while (n_wanted := min(n_labels, n_rows) - len(chosen)) > 0:
+            labels[chosen] = pool.y[chosen]
+            chosen = np.r_[chosen, model.fit(table, labels).suggest(table, labels, min(n_wanted, _ROUND))]
+    return np.r_[chosen, np.delete(np.arange(n_rows), chosen)]

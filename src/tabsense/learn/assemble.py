@@ -8,6 +8,7 @@ from tabsense.learn.inputs import Inputs
 from tabsense.model.parts import Model, Response, Scorecard, Tree
 from tabsense.model.record import Record
 from tabsense.prior.parts import Prior, Question
+from tabsense.rules.syntax import Expression
 from tabsense.table.columns import Table
 from tabsense.table.target.read import Target
 
@@ -19,6 +20,7 @@ class Predictor:
     scorecards: tuple[Scorecard, ...]
     trees: tuple[Tree, ...] = ()
     response: Response | None = None
+    derived: tuple[Expression, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ def assemble(
         record=record,
         trees=predictor.trees,
         response=predictor.response,
+        derived=predictor.derived,
     )
 
 

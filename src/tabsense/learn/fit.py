@@ -3,6 +3,7 @@
 import math
 import time
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,8 @@ from numpy.typing import NDArray
 from tabsense.learn.amounts.response import fit_response
 from tabsense.learn.amounts.scale import choose_scale
 from tabsense.learn.assemble import Predictor, assemble
+from tabsense.learn.calendar.choose import choose_calendar
+from tabsense.learn.calendar.trees import blend_within_seasons
 from tabsense.learn.corrections.constraints import hidden_from_trees
 from tabsense.learn.options import FitOptions
 from tabsense.learn.scorecard.fit import fit_scorecard
@@ -58,10 +61,20 @@ def fit_predictor(training: TrainingSet, options: FitOptions) -> Fit:
     folds, columns = _folds(training, options.seed), training.table.columns
     has_trees = options.uses_trees and bool(folds) and suits_trees(targets)
     has_trees &= len(hidden_from_trees(options.corrections, columns)) < len(columns)
-    short = shorten(training, targets, fit_scorecard(training, targets, folds, has_trees), options)
+    fitted = fit_scorecard(training, targets, folds, has_trees)
+    corrected_columns = {*options.corrections.fixed_columns, *options.corrections.directions}
+    if calendar := choose_calendar(training, targets, fitted, corrected_columns):
+        training = replace(training, prepared=training.prepared.with_calendar(calendar))
+        fitted = fit_scorecard(training, targets, folds, has_trees)
+    short = shorten(training, targets, fitted, options)
     fitted = short.kept
-    if has_trees:
-        blend = blend_trees(training, targets, folds, fitted, options, deadline, unit, decimals + 2)
+    with_trees = partial(
+        blend_trees, training, targets, options=options, deadline=deadline, unit=unit, decimals=decimals + 2
+    )
+    if has_trees and calendar.has_untested_season:
+        blend = blend_within_seasons(with_trees, training, fitted, folds, options.seed)
+    elif has_trees:
+        blend = with_trees(folds, fitted)
     else:
         is_random = training.splits.are_random or not folds
         rows = np.arange(targets.n_rows) if is_random else np.concatenate([test for _, test in folds])
@@ -84,7 +97,7 @@ def fit_predictor(training: TrainingSet, options: FitOptions) -> Fit:
     )
     scorecard = with_rules(scorecard, short.rules, head_weight, short.pins, decimals)
     trust = fitted.head.trust if training.design.prior_strengths.any() else None
-    predictor = Predictor((scorecard,), blend.trees, response)
+    predictor = Predictor((scorecard,), blend.trees, response, calendar.for_trees if blend.trees else ())
     return Fit(predictor, trust, blend.tree_share, blend.held_rows, held_points)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from msgspec.structs import replace as replace_fields
 from numpy.typing import NDArray
 
+from tabsense.learn.calendar.derived import Calendar
 from tabsense.learn.hashes import lowest_rows, row_hashes
 from tabsense.learn.inputs import Inputs
 from tabsense.learn.pool import Pool
@@ -18,7 +19,7 @@ from tabsense.learn.text.guess import word_rules
 from tabsense.learn.text.lexicon import Lexicon, build_lexicon
 from tabsense.prior.consult import PriorSource
 from tabsense.prior.parts import Prior, Question
-from tabsense.rules.bands import Bands, bands_of
+from tabsense.rules.bands import Bands, Subject, bands_of
 from tabsense.rules.syntax import Condition, columns_of
 from tabsense.table.columns import Table
 from tabsense.table.frames import positions_of
@@ -62,10 +63,12 @@ class PreparedTable:
     table: Table  # with its columns in alphabetical order, and the levels that the prior names
     row_keys: NDArray  # a number for each row that depends on its cells alone
     sample: NDArray  # some rows, at random
-    bands: dict[str, Bands]
+    bands: dict[Subject, Bands]
     design: Design
     lexicon: Lexicon | None  # the words of its text
     whole: "PreparedTable | None" = None  # the same with its entity's key, if that has been taken out
+    free_rules: tuple[Condition, ...] = ()
+    calendar: Calendar = field(default_factory=Calendar)
     _without_keys: dict[str, "PreparedTable"] = field(default_factory=dict, init=False)
     _with_free: dict[tuple[Condition, ...], "PreparedTable"] = field(default_factory=dict, init=False)
 
@@ -84,14 +87,22 @@ class PreparedTable:
     def with_free_rules(self, rules: tuple[Condition, ...]) -> "PreparedTable":
         """The same, but the head can give each rule its whole effect, and so smears none over the bands."""
         if rules and rules not in self._with_free:
-            sample = self.table.take(self.sample)
-            design = build_design(sample, self.bands, self.prior, self.question.n_outputs, rules)
-            if self.lexicon:
-                design = design.with_derived(word_rules(self.lexicon, self.question))
             if len(self._with_free) > 1:  # a fit needs two: with its pins, and without
                 self._with_free.clear()
-            self._with_free[rules] = replace(self, design=design)
+            self._with_free[rules] = replace(self, free_rules=rules)._redesigned()
         return self._with_free[rules] if rules else self
+
+    def with_calendar(self, calendar: Calendar) -> "PreparedTable":
+        """The same, with bands for what is derived from its dates."""
+        bands = calendar.added_to(self.bands, self.table, self.resolution.n_ranges)
+        return replace(self, bands=bands, calendar=calendar)._redesigned()
+
+    def _redesigned(self) -> "PreparedTable":
+        sample = self.table.take(self.sample)
+        design = build_design(sample, self.bands, self.prior, self.question.n_outputs, self.free_rules)
+        if self.lexicon:
+            design = design.with_derived(word_rules(self.lexicon, self.question))
+        return replace(self, design=design)
 
     def without_key(self, name: str, n_labelled: int) -> "PreparedTable":
         """The same, but no rule is on that column.
@@ -155,5 +166,5 @@ def prepare_table(
                 prior, consultation=replace_fields(prior.consultation, encoder=lexicon.encoder.name)
             )
     return PreparedTable(
-        inputs, question, source, prior, resolution, table, keys, sample, bands, design, lexicon
+        inputs, question, source, prior, resolution, table, keys, sample, dict(bands.items()), design, lexicon
     )

@@ -10,6 +10,7 @@ from tabsense.rules.syntax import (
     And,
     Condition,
     Contains,
+    DatePart,
     Expression,
     InSet,
     Missing,
@@ -60,6 +61,10 @@ def check_model(model: Model) -> None:
     for term in terms:
         _check_rule(term.condition, columns, 0)
     _check_record(model)
+    _require(len(model.derived) <= MAX_COLUMNS, "too many derived columns")
+    for expression in model.derived:
+        _check_rule(expression, columns, 0)
+        _require(bool(columns_of(expression)), "a derived column that reads no column")
     for tree in model.trees:
         _check_tree(tree, model)
     if model.profile:
@@ -177,6 +182,9 @@ def _check_rule(node: Condition | Expression, columns: dict[str, Column], depth:
         _require(node.column in columns, f"a rule on the unknown column {node.column!r}")
         fits = isinstance(node, Missing) or columns[node.column].has_levels == isinstance(node, InSet)
         _require(fits, f"a rule of the wrong kind for {node.column!r}")
+    if isinstance(node, DatePart):
+        is_date = node.operand.column in columns and columns[node.operand.column].kind == "date"
+        _require(is_date, f"a rule on the {node.part} of {node.operand.column!r}, which is no date")
     if isinstance(node, Contains):
         is_text = node.column in columns and columns[node.column].kind == "text"
         _require(is_text, f"a rule on words in {node.column!r}, which is no column of text")
@@ -192,7 +200,8 @@ def _check_tree(tree: Tree, model: Model) -> None:
     size = len(tree.column)
     _require(size > 0 and all(len(field) == size for field in fields), "a tree with ragged lists")
     _require(0 <= tree.output < model.n_outputs, "a tree for an unknown class")
-    _require(-1 <= min(tree.column) <= max(tree.column) < len(model.columns), "a split on an unknown column")
+    has_levels = [*(column.has_levels for column in model.columns), *[False] * len(model.derived)]
+    _require(-1 <= min(tree.column) <= max(tree.column) < len(has_levels), "a split on an unknown column")
     splits = [node for node, column in enumerate(tree.column) if column >= 0]
     reached = sorted(chain.from_iterable((tree.left[node], tree.right[node]) for node in splits))
     _require(bool(model.columns) and reached == list(range(1, size)), "a tree that is not a tree")
@@ -202,7 +211,7 @@ def _check_tree(tree: Tree, model: Model) -> None:
         _require(tree.left[node] > node < tree.right[node], "a tree with a loop")
         depths[tree.left[node]] = depths[tree.right[node]] = depths[node] + 1
     _require(max(depths) <= MAX_TREE_DEPTH, "a tree that is too deep")
-    on_levels = [node for node in splits if model.columns[tree.column[node]].has_levels]
+    on_levels = [node for node in splits if has_levels[tree.column[node]]]
     _require(tree.left_levels.keys() == set(on_levels), "a split of the wrong kind")
     for node, codes in tree.left_levels.items():
         n_levels = len(model.columns[tree.column[node]].levels)

@@ -10,7 +10,7 @@ import msgspec
 
 from tabsense.model.profile import Profile
 from tabsense.model.record import Record
-from tabsense.rules.syntax import Condition
+from tabsense.rules.syntax import Condition, Expression, columns_of
 from tabsense.table.columns import Column
 
 Label = str | bool | int | float
@@ -46,7 +46,7 @@ class Tree(_Part, frozen=True):
     """
 
     output: int
-    column: tuple[int, ...]  # position in `Model.columns`
+    column: tuple[int, ...]  # position in `Model.columns`, followed by `Model.derived`
     cut: tuple[float, ...]
     blank_left: tuple[bool, ...]
     left: tuple[int, ...]
@@ -130,10 +130,17 @@ class Model(_Part, frozen=True):
     trees: tuple[Tree, ...] = ()
     response: Response | None = None
     profile: Profile | None = None  # format 1 has none
+    derived: tuple[Expression, ...] = ()  # further numbers for the trees, such as a date's weekday
 
     @property
     def n_outputs(self) -> int:
         return max(len(self.classes), 1)
+
+    @property
+    def sources_of_derived(self) -> list[list[int]]:
+        """For each of ``derived``, the positions of the columns that it reads."""
+        position = {column.name: index for index, column in enumerate(self.columns)}
+        return [[position[name] for name in columns_of(expression)] for expression in self.derived]
 
     @property
     def columns_by_name(self) -> dict[str, Column]:

@@ -31,6 +31,7 @@ def request_texts(table: Table, question: Question) -> list[str]:
             is_partial=len(groups) > 1,
             n_rules=_rules_per_class(len(group), len(question.classes)),
             texts=[name for name in group if name in table.texts],
+            dates=[name for name in group if table.columns[name].kind == "date"],
             n_words=max(8, min(40, _MOST_WORDS // len(question.classes))),
         )
         for group in groups

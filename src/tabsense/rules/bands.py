@@ -1,21 +1,24 @@
 """Cut each column into bands: rules that no row satisfies two of."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tabsense.rules.calendar import VALUES
 from tabsense.rules.precision import both_widths, equal_range
-from tabsense.rules.syntax import And, Compare, Condition, InSet, Missing, Number, Ref
+from tabsense.rules.syntax import And, Compare, Condition, DatePart, Expression, InSet, Missing, Number, Ref
 from tabsense.table.columns import Table
 
 # A cut may move this share of a band's rows to land on a rounder number.
 _SLACK = 0.2
 _FARTHEST = 4  # standard deviations
 _none = partial(np.empty, 0)
+
+Subject = str | Expression  # a column's name, or what is derived from columns
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,12 @@ class Bands:
     conditions: tuple[Condition, ...]
     ranks: NDArray[np.float64] = field(default_factory=_none)  # the share of rows below each range's middle
     means: NDArray[np.float64] = field(default_factory=_none)  # in standard deviations from the column's mean
+    is_cycle: bool = False  # the bands are evenly spaced values, and the last is next to the first
+    bendiness: float = 1.0  # how freely the effect may leave its trend, compared with other columns
+
+    def rise(self, linearity: float) -> NDArray:
+        """For each range, a mixture of its standardised value, with that share, and its standardised rank."""
+        return linearity * self.means + (1 - linearity) * (self.ranks - 0.5) * np.sqrt(12)
 
 
 def bands_of(table: Table, name: str, n_ranges: int, n_levels: int) -> Bands:
@@ -37,8 +46,19 @@ def bands_of(table: Table, name: str, n_ranges: int, n_levels: int) -> Bands:
         common = [code for code in np.argsort(-counts, kind="stable")[:n_levels] if counts[code]]
         return Bands((*(InSet(name, (column.levels[code],)) for code in common), *for_blanks))
 
-    distinct, counts = np.unique(values[~blank], return_counts=True)
-    is_date = column.kind == "date"
+    ranges = ranges_of(Ref(name), values[~blank], n_ranges, is_date=column.kind == "date")
+    return replace(ranges, conditions=(*ranges.conditions, *for_blanks))
+
+
+def bands_of_part(subject: DatePart) -> Bands:
+    """One for each value, since months that the table lacks will come. A Monday need not be like a Sunday."""
+    conditions = tuple(Compare(subject, "==", Number(float(value))) for value in VALUES[subject.part])
+    return Bands(conditions, is_cycle=subject.part != "weekday")
+
+
+def ranges_of(subject: Expression, values: NDArray, n_ranges: int, *, is_date: bool = False) -> Bands:
+    """``values`` are those of ``subject``, without blanks."""
+    distinct, counts = np.unique(values, return_counts=True)
     by_start = {
         int(np.searchsorted(distinct, cut if is_date else equal_range(cut)[0])): cut
         for cut in (roundest(low, high, is_date) for low, high in _windows(distinct, counts, n_ranges))
@@ -46,14 +66,14 @@ def bands_of(table: Table, name: str, n_ranges: int, n_levels: int) -> Bands:
     by_start.pop(0, None)  # every range has at least one value
     starts, cuts = [0, *sorted(by_start)], sorted(by_start.values())
     if not cuts:
-        return Bands(for_blanks)
+        return Bands(())
     sizes = np.add.reduceat(counts, starts)
     ranks = (np.cumsum(sizes) - sizes / 2) / sizes.sum()
     means = np.add.reduceat(_standardised(distinct, counts) * counts, starts) / sizes
-    under = [Compare(Ref(name), "<", Number(cut)) for cut in cuts]
-    over = [Compare(Ref(name), ">=", Number(cut)) for cut in cuts]
+    under = [Compare(subject, "<", Number(cut)) for cut in cuts]
+    over = [Compare(subject, ">=", Number(cut)) for cut in cuts]
     between = [And((over[low], under[high])) for low, high in pairwise(range(len(cuts)))]
-    return Bands((under[0], *between, over[-1], *for_blanks), ranks, means)
+    return Bands((under[0], *between, over[-1]), ranks, means)
 
 
 def _standardised(distinct: NDArray, counts: NDArray) -> NDArray:

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from tabsense.errors import RuleError, did_you_mean
+from tabsense.rules.calendar import VALUES, named_value
 from tabsense.rules.literals import read_date, read_number, read_truth
 from tabsense.rules.syntax import (
     And,
@@ -14,11 +15,13 @@ from tabsense.rules.syntax import (
     Compare,
     Condition,
     Contains,
+    DatePart,
     Expression,
     InSet,
     Missing,
     Number,
     Or,
+    Part,
     Ref,
     columns_of,
     negate,
@@ -65,6 +68,8 @@ class Binder:
             return _compare_levels(column, comparator, right)
         if column and isinstance(right, Constant):
             right = _duration(column, right) or right
+        if isinstance(subject, DatePart) and isinstance(right, Constant):
+            right = _part_value(subject.part, comparator, right)
         test = Compare(self.numeric(subject), comparator, self.numeric(right))
         if not columns_of(test):
             raise RuleError("It compares no column.")
@@ -96,6 +101,12 @@ class Binder:
             raise RuleError("Only a column can be missing.")
         return Missing(subject.column)
 
+    def date_part(self, part: Part, operand: Operand) -> DatePart:
+        subject = self._subject(operand)
+        if not isinstance(subject, Ref) or self._columns[subject.column].kind != "date":
+            raise RuleError(f"{part}() needs a column of dates.")
+        return DatePart(part, subject)
+
     def numeric(self, operand: Operand) -> Expression:
         if isinstance(operand, Constant):
             for value in (read_number(operand.text), read_date(operand.text), read_truth(operand.text)):
@@ -126,6 +137,14 @@ def _phrase(text: str) -> str:
     if is_private(text):
         raise RuleError("A model keeps no e-mail address or long number.")
     return text
+
+
+def _part_value(part: Part, comparator: Comparator, value: Constant) -> Number:
+    number, values = named_value(part, value.text) or read_number(value.text), VALUES[part]
+    if number is None or (comparator == "==" and number not in values):
+        first = " (Monday)" if part == "weekday" else ""
+        raise RuleError(f"{part}() runs from {values[0]}{first} to {values[-1]}, and is never {value.text}.")
+    return Number(float(number))
 
 
 def _duration(column: Column, value: Constant) -> Number | None:

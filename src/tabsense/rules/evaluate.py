@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from tabsense.rules.calendar import part_of
 from tabsense.rules.precision import as_written, exact_tests
 from tabsense.rules.syntax import (
     Abs,
@@ -16,6 +17,7 @@ from tabsense.rules.syntax import (
     Compare,
     Condition,
     Contains,
+    DatePart,
     Expression,
     InSet,
     Missing,
@@ -70,7 +72,7 @@ def holds(
             return reduce(np.logical_or if comparator == "!=" else np.logical_and, truths)
         case Compare(left, comparator, right):
             with np.errstate(all="ignore"):
-                truth = _OPERATIONS[comparator](_value(left, table), _value(right, table))
+                truth = _OPERATIONS[comparator](value_of(left, table), value_of(right, table))
             return truth if truth.ndim else np.full(table.n_rows, truth)
         case InSet(name, levels, negated):
             column = table.columns[name]
@@ -235,7 +237,7 @@ class RuleIndex:
         return every_row, every_rule
 
 
-def _value(expression: Expression, table: Table) -> NDArray:
+def value_of(expression: Expression, table: Table) -> NDArray:
     match expression:
         case Ref(name):
             values = table.values[name]
@@ -243,6 +245,8 @@ def _value(expression: Expression, table: Table) -> NDArray:
         case Number(value):
             return np.asarray(value, dtype=float)
         case Abs(operand):
-            return np.abs(_value(operand, table))
+            return np.abs(value_of(operand, table))
+        case DatePart(part, operand):
+            return part_of(part, value_of(operand, table))
         case Arithmetic(left, operator, right):
-            return _OPERATIONS[operator](_value(left, table), _value(right, table))
+            return _OPERATIONS[operator](value_of(left, table), value_of(right, table))

@@ -11,7 +11,18 @@ from lark.exceptions import VisitError
 from tabsense.errors import RuleError
 from tabsense.rules.bind import Binder, Constant, Operand, joined
 from tabsense.rules.literals import QUOTED, read_number, unquote
-from tabsense.rules.syntax import Abs, And, Arithmetic, Comparator, Condition, Number, Operator, Or, negate
+from tabsense.rules.syntax import (
+    Abs,
+    And,
+    Arithmetic,
+    Comparator,
+    Condition,
+    Number,
+    Operator,
+    Or,
+    Part,
+    negate,
+)
 from tabsense.rules.tokens import Scanner
 from tabsense.table.columns import Column
 
@@ -153,6 +164,9 @@ class _Builder(Transformer[Token, Condition]):
 
     def absolute(self, operand: Operand) -> Operand:
         return Abs(self._binder.numeric(operand))
+
+    def date_part(self, opening: str, operand: Operand) -> Operand:
+        return self._binder.date_part(cast(Part, re.sub("[_(]", "", opening.lower())), operand)
 
     def column(self, name: str) -> Operand:
         return self._binder.reference(str(name))

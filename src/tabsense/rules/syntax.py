@@ -13,6 +13,7 @@ import msgspec
 
 Operator = Literal["+", "-", "*", "/", "%"]
 Comparator = Literal["<", "<=", ">", ">=", "==", "!="]
+Part = Literal["month", "weekday", "hour", "dayofyear"]
 
 
 class _Node(msgspec.Struct, frozen=True, omit_defaults=True, tag_field="is", tag=str.lower):
@@ -41,6 +42,13 @@ class Arithmetic(_Node, frozen=True):
 
 class Abs(_Node, frozen=True):
     operand: Expression
+
+
+class DatePart(_Node, frozen=True):
+    """January, Monday and 1 January are 1, and the first hour is 0."""
+
+    part: Part
+    operand: Ref
 
 
 class Compare(_Node, frozen=True):
@@ -78,7 +86,7 @@ class Or(_Node, frozen=True):
     parts: tuple[Condition, ...]
 
 
-Expression = Ref | Number | Arithmetic | Abs
+Expression = Ref | Number | Arithmetic | Abs | DatePart
 Condition = Compare | InSet | Contains | Missing | And | Or
 
 _OPPOSITE: dict[Comparator, Comparator] = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
@@ -100,7 +108,7 @@ def children(node: Condition | Expression) -> tuple[Condition | Expression, ...]
     match node:
         case Compare(left, _, right) | Arithmetic(left, _, right):
             return (left, right)
-        case Abs(operand):
+        case Abs(operand) | DatePart(_, operand):
             return (operand,)
         case And(parts) | Or(parts):
             return parts

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from tabsense.rules.calendar import NAMES, VALUES
 from tabsense.rules.literals import date_text, name_text, number_text, quote
 from tabsense.rules.syntax import (
     Abs,
@@ -10,6 +11,7 @@ from tabsense.rules.syntax import (
     Compare,
     Condition,
     Contains,
+    DatePart,
     Expression,
     InSet,
     Missing,
@@ -37,7 +39,7 @@ def to_text(condition: Condition, columns: Mapping[str, Column]) -> str:
         case And(parts):
             return _range(condition, columns) or " and ".join(_part(part, columns) for part in parts)
         case Or(parts):
-            return " or ".join(_part(part, columns) for part in parts)
+            return _list(condition, columns) or " or ".join(_part(part, columns) for part in parts)
 
 
 def _verb(negated: bool) -> str:
@@ -51,7 +53,7 @@ def _levels(levels: tuple[str, ...], column: Column) -> str:
 
 def _part(part: Condition, columns: Mapping[str, Column]) -> str:
     if isinstance(part, And | Or):
-        return _range(part, columns) or f"({to_text(part, columns)})"
+        return _range(part, columns) or _list(part, columns) or f"({to_text(part, columns)})"
     return to_text(part, columns)
 
 
@@ -68,9 +70,27 @@ def _range(condition: Condition, columns: Mapping[str, Column]) -> str | None:
     return None
 
 
+def _list(condition: And | Or, columns: Mapping[str, Column]) -> str | None:
+    """Such as ``month(arrival) is in [7, 8]``."""
+    tests = [part for part in condition.parts if isinstance(part, Compare) and part.comparator == "=="]
+    if isinstance(condition, And) or len(tests) < len(condition.parts):
+        return None
+    subject = tests[0].left
+    if not isinstance(subject, DatePart):
+        return None
+    if any(test.left != subject or not isinstance(test.right, Number) for test in tests):
+        return None
+    return (
+        f"{_expression(subject)} is in [{', '.join(_side(test.right, subject, columns) for test in tests)}]"
+    )
+
+
 def _side(side: Expression, other: Expression, columns: Mapping[str, Column]) -> str:
     if isinstance(side, Number) and isinstance(other, Ref) and columns[other.column].kind == "date":
         return date_text(side.value)
+    match side, other:
+        case Number(value), DatePart("weekday") if value in VALUES["weekday"]:
+            return quote(NAMES["weekday"][int(value) - 1])  # countries number the days differently
     return _expression(side)
 
 
@@ -83,6 +103,8 @@ def _expression(expression: Expression, binding: int = 0) -> str:
             return number_text(value)
         case Abs(operand):
             return f"abs({_expression(operand)})"
+        case DatePart(part, operand):
+            return f"{part}({_expression(operand)})"
         case Arithmetic(left, operator, right):
             own = _BINDING[operator]
             text = f"{_expression(left, own)} {operator} {_expression(right, own + 1)}"

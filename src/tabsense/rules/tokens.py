@@ -21,6 +21,7 @@ _SPELLINGS = {
     "_NOT": r"not\b",
     "_TO": r"to\b",
     "_ABS": r"abs\b",
+    "PART": r"(?:month|weekday|hour|day_?of_?year)\(",
     "_OPEN": r"\(",
     "_CLOSE": r"\)",
     "ORDER": r"(?:is\s*)?(?:[<>]=?|[≤≥])"

@@ -3,13 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.sparse.linalg import LinearOperator, eigsh
 
 from tabsense.learn.scorecard.derived import DerivedRules
+from tabsense.learn.scorecard.directions import common_factor, long_tail
 from tabsense.prior.parts import Prior
 from tabsense.rules.bands import Bands
 from tabsense.rules.evaluate import WordRules, truth_matrix
@@ -20,6 +21,7 @@ from tabsense.table.columns import Table
 _EVENING = 0.6
 # A trend mixes a number's value with its rank. This is the value's share, for classes and for a regression.
 _LINEARITY = (0.5, 1.0)
+_FACTOR_PULL = 2.0
 
 
 @dataclass(frozen=True)
@@ -97,7 +99,7 @@ class Design:
 
 
 def build_design(
-    sample: Table, bands: Mapping[str, Bands], prior: Prior, n_outputs: int, free: Sequence[Condition] = ()
+    sample: Table, bands: Mapping[Any, Bands], prior: Prior, n_outputs: int, free: Sequence[Condition] = ()
 ) -> Design:
     """``sample`` holds training rows, labelled or not. Each ``free`` rule is a feature, barely shrunk."""
     banded = [condition for column in bands.values() for condition in column.conditions]
@@ -125,16 +127,18 @@ def build_design(
     trends = side_by_side(blocks)
     trends = trends * (values(trends).std(axis=0, dtype=float) + 0.05) ** -_EVENING
     trends = sparse.csc_array(trends)
-    factor, factor_share = _common_factor(values(trends), [block.shape[1] for block in blocks])
-    factor = trends @ factor
+    factor, factor_share = common_factor(values(trends), [block.shape[1] for block in blocks])
+    tail, tail_share = long_tail(values(trends))
+    factor, tail = trends @ factor, trends @ tail
 
     prior_strengths = _prior_strengths(prior, conditions, coverage, n_outputs)
-    if prior.is_questioned and factor_share:
-        # The embedded model gets some signs wrong. Pulling correlated columns the same way corrects that.
-        along = values(sparse.csc_array(factor))
-        prior_strengths += (
-            factor_share * factor @ (along.T @ values(sparse.csc_array(prior_strengths))) / (along**2).sum()
-        )
+    if prior.is_questioned:
+        # The embedded model gets some signs wrong. Pulling related columns the same way corrects that.
+        said = values(sparse.csc_array(prior_strengths))
+        for direction, pull in ((factor, _FACTOR_PULL * factor_share), (tail, tail_share)):
+            if pull:
+                along = values(sparse.csc_array(direction))
+                prior_strengths += pull * direction @ (along.T @ said) / (along**2).sum()
     prior_size = size(sparse.csc_array(prior_strengths)) / max(n_outputs - 1, 1) ** 0.5
     prior_strengths = prior_strengths / prior_size if prior_size > 1e-6 else np.zeros_like(prior_strengths)
     strengths = np.linalg.norm(prior_strengths, axis=1) * (not prior.is_questioned)
@@ -142,6 +146,7 @@ def build_design(
     groups = {
         "trends": normalised(trends),
         "factor": normalised(sparse.csc_array(factor)) * np.sqrt(factor_share),
+        "tail": normalised(sparse.csc_array(tail if n_outputs > 1 else tail[:, :0])) * tail_share,
         "bends": normalised(side_by_side([_bends(column) for column in bands.values()])),
         "rules": normalised(
             sparse.diags_array(np.sqrt(strengths), format="csc")[:, np.flatnonzero(strengths)]
@@ -180,39 +185,26 @@ def _prior_strengths(
 def _trend(bands: Bands, linearity: float) -> NDArray:
     """One feature that rises with a number, and one for each level and for blanks."""
     n_ranges, n_bands = len(bands.ranks), len(bands.conditions)
+    if bands.is_cycle:
+        return _waves(n_bands, np.array([1]))
     levels = np.eye(n_bands)[:, n_ranges:]
     if not n_ranges:
         return levels
-    rise = linearity * bands.means + (1 - linearity) * (bands.ranks - 0.5) * np.sqrt(12)
-    return np.column_stack([np.pad(rise, (0, n_bands - n_ranges)), levels])
+    return np.column_stack([np.pad(bands.rise(linearity), (0, n_bands - n_ranges)), levels])
 
 
 def _bends(bands: Bands) -> NDArray:
     """A step at each cut: together, a random walk over the ranges, so that neighbours get similar points."""
     n_ranges, n_bands = len(bands.ranks), len(bands.conditions)
+    if bands.is_cycle:
+        return _waves(n_bands, np.arange(1, n_bands // 2 + 1))
     above = np.arange(n_ranges)[:, None] > np.arange(n_ranges - 1)
     cuts = (bands.ranks[1:] + bands.ranks[:-1]) / 2
-    return np.pad(above - (1 - cuts), ((0, n_bands - n_ranges), (0, 0))) / np.sqrt(max(n_ranges - 1, 1))
+    steps = np.pad(above - (1 - cuts), ((0, n_bands - n_ranges), (0, 0)))
+    return bands.bendiness * steps / np.sqrt(max(n_ranges - 1, 1))
 
 
-def _common_factor(trends: NDArray, widths: Sequence[int]) -> tuple[NDArray, float]:
-    """The direction in which different columns move together most, and how much of their spread it shares.
-
-    Whatever drives many columns often drives the label too, and a few labels suffice to find its sign.
-    """
-    n_rows, n_features = trends.shape
-    if np.count_nonzero(widths) < 2:
-        return np.empty((n_features, 0)), 0.0
-    # A column's own levels exclude each other, which is no sign of a common cause.
-    parts = np.split(trends, np.cumsum(widths)[:-1], axis=1)
-    within = sparse.block_diag([part.T @ part for part in parts], format="csr")
-
-    def apply(direction: NDArray) -> NDArray:
-        single = direction.astype(np.float32)
-        return (trends.T @ (trends @ single) - within @ single) / n_rows + direction  # shifted off zero
-
-    operator = LinearOperator((n_features, n_features), matvec=apply, dtype=float)
-    start = np.random.default_rng(0).uniform(size=n_features)
-    values, directions = eigsh(operator, k=1, which="LA", v0=start, tol=1e-3)
-    shared = max(values[0] - 1, 0)
-    return directions, float(shared / (1 + shared)) if shared > 1e-4 else 0.0
+def _waves(n_bands: int, frequencies: NDArray) -> NDArray:
+    """Sines and cosines round a cycle, with the sizes that they have in a random walk."""
+    angles = 2 * np.pi * np.outer(np.arange(n_bands), frequencies) / n_bands
+    return np.hstack([np.cos(angles) / frequencies, np.sin(angles) / frequencies])

@@ -13,9 +13,9 @@ from tabsense.learn.scorecard.design import Design
 from tabsense.learn.shortening.ladders import Ladder
 from tabsense.model.text_columns import words_of
 from tabsense.prior.parts import Prior
-from tabsense.rules.bands import Bands
+from tabsense.rules.bands import Bands, Subject
 from tabsense.rules.evaluate import truth_matrix
-from tabsense.rules.syntax import Condition, InSet, Missing, columns_of
+from tabsense.rules.syntax import Compare, Condition, InSet, Missing, Ref, columns_of, walk
 from tabsense.table.columns import Table
 
 _FEWEST_ROWS, _MOST_CELLS = 2000, 1_000_000
@@ -27,6 +27,7 @@ class _Banded(NamedTuple):
     bands: NDArray  # positions of its ranges or levels
     own: NDArray  # positions of all the rules that read this column alone
     overlaps: NDArray  # bands by those rules: the share of a band's rows for which a rule holds
+    has_levels: bool  # the bands are in no order
 
 
 @dataclass(frozen=True)
@@ -38,11 +39,11 @@ class FullRules:
     words: Mapping[str, NDArray]  # by column, the positions of the others
     sample: Table
     truth: NDArray  # rules by rows
-    columns: Mapping[str, _Banded]
+    columns: Mapping[Subject, _Banded]
     is_written: NDArray  # by a strong model or a person
 
     @classmethod
-    def of(cls, design: Design, bands: Mapping[str, Bands], prior: Prior, sample: Table) -> Self:
+    def of(cls, design: Design, bands: Mapping[Subject, Bands], prior: Prior, sample: Table) -> Self:
         positions: list[int] = []
         words: dict[str, list[int]] = defaultdict(list)
         for index, rule in enumerate(design.conditions):
@@ -54,7 +55,7 @@ class FullRules:
         position = {condition: index for index, condition in enumerate(conditions)}
         alone = defaultdict(list)
         for index, condition in enumerate(conditions):
-            alone[columns_of(condition)].append(index)
+            alone[_subjects_of(condition)].append(index)
         columns = {}
         for name, some in bands.items():
             filled = [position[band] for band in some.conditions if not isinstance(band, Missing)]
@@ -62,11 +63,20 @@ class FullRules:
                 inside, own = truth[filled].astype(np.float32), np.array(alone[(name,)])
                 overlaps = inside @ truth[own].T / inside.sum(axis=1, keepdims=True).clip(1)
                 overlaps[np.array(filled)[:, None] == own] = 1  # also for a band that the sample lacks
-                columns[name] = _Banded(np.array(filled), own, overlaps)
+                columns[name] = _Banded(np.array(filled), own, overlaps, not len(some.ranks))
         written = set() if prior.is_questioned else {rule.condition for rule in prior.rules}
         is_written = np.array([rule in written for rule in conditions], bool)
         by_column = {name: np.array(some) for name, some in words.items()}
         return cls(conditions, np.array(positions, int), by_column, sample, truth, columns, is_written)
+
+
+def _subjects_of(rule: Condition) -> tuple[Subject, ...]:
+    """The columns that a rule tests, or what it derives from them, as in ``month(arrival) = 7``."""
+    derived = {
+        node.left for node in walk(rule) if isinstance(node, Compare) and not isinstance(node.left, Ref)
+    }
+    others = set(columns_of(rule)).difference(*map(columns_of, derived))
+    return (*derived, *sorted(others))
 
 
 class Candidate(NamedTuple):
@@ -86,13 +96,12 @@ def candidates_for(
     is_alone = np.ones(len(points), bool)
     offers: list[Candidate] = []
     truths = []
-    for name, (bands, own, overlaps) in full.columns.items():
+    for name, (bands, own, overlaps, has_levels) in full.columns.items():
         effects, sizes = overlaps @ points[own], np.count_nonzero(full.truth[bands], axis=1)
-        has_levels = full.sample.columns[name].has_levels
         is_alone[bands] = has_levels and (len(bands) == 1 or (len(bands) > 2 and points.shape[1] > 1))
         order = np.argsort(_main_direction(effects), kind="stable") if has_levels else np.arange(len(bands))
         centre = int(np.searchsorted(sizes[order].cumsum(), sizes.sum() / 2))
-        if has_levels and name in constraints.fixed_columns:
+        if has_levels and isinstance(name, str) and name in constraints.fixed_columns:
             order, centre = _around_reference(full, name, order, constraints)
         ladder = Ladder([full.conditions[band] for band in bands[order]], centre)
         if len(order) > 1:

@@ -32,15 +32,14 @@ def idle_rules(training: TrainingSet, targets: Targets, fitted: FittedScorecard)
     noise = (errors**2).sum() / targets.n_free / curvatures.sum()
     points = fitted.head.linear.points[full.positions]
     variances = {}
-    for name, (bands, own, _) in full.columns.items():
+    for name, (bands, own, _, has_levels) in full.columns.items():
         if full.is_written[own].any():
             continue
         truth = truth_matrix([full.conditions[rule] for rule in own], table)
         effects = truth @ points[own]
         without = errors + targets.bend(expected, effects - effects.mean(axis=0))
         sums, sizes = truth.T @ without, curvatures @ truth
-        has_order = not table.columns[name].has_levels
-        if noise and not _differ(sums, sizes * noise, np.isin(own, bands) & has_order, targets.n_free):
+        if noise and not _differ(sums, sizes * noise, np.isin(own, bands) & (not has_levels), targets.n_free):
             variances[name] = effects.var(axis=0).sum()
     allowance = _MOST_DROPPED * fitted.head_points.left_out.var(axis=0).sum()
     for name in sorted(variances, key=variances.__getitem__):

@@ -8,7 +8,7 @@ from typing import cast
 import numpy as np
 from numpy.typing import NDArray
 
-from tabsense.rules.syntax import And, Condition, InSet
+from tabsense.rules.syntax import And, Compare, Condition, InSet, Number, Or
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +50,11 @@ class Ladder:
         if isinstance(first, InSet):
             levels = (cast(InSet, band).levels[0] for band in self.bands[start:end])
             return InSet(first.column, tuple(sorted(levels)))
+        if isinstance(first, Compare) and first.comparator == "==":  # the values of a date's part
+            tests = sorted(
+                self.bands[start:end], key=lambda band: cast(Number, cast(Compare, band).right).value
+            )
+            return Or(tuple(tests)) if len(tests) > 1 else first
         over = first.parts[0] if isinstance(first, And) else first
         under = last.parts[1] if isinstance(last, And) else last
         return under if start == 0 else over if end == len(self.bands) else And((over, under))

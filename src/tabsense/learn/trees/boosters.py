@@ -1,5 +1,6 @@
 """To and from LightGBM: a table as its matrix, and its trees as plain data."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -7,7 +8,9 @@ from lightgbm import Booster
 from numpy.typing import NDArray
 
 from tabsense.model.parts import Tree
+from tabsense.rules.evaluate import value_of
 from tabsense.rules.precision import equal_range, shortened
+from tabsense.rules.syntax import Expression
 from tabsense.table.columns import BLANK, UNSEEN, Table
 
 # Bits of `decision_type`, from LightGBM's include/LightGBM/tree.h.
@@ -15,14 +18,16 @@ _ON_LEVELS, _DEFAULT_LEFT, _KNOWS_BLANKS = 1, 2, 8
 _FARTHEST_MOVE = 1e-3  # of a cut, as a share of its column's range
 
 
-def as_matrix(table: Table, rows: NDArray) -> NDArray:
+def as_matrix(table: Table, rows: NDArray, derived: Sequence[Expression] = ()) -> NDArray:
     """LightGBM sends negative codes right, so codes move up by one to make a blank a level of its own."""
-    matrix = np.empty((len(rows), len(table.columns)), order="F")
+    matrix = np.empty((len(rows), len(table.columns) + len(derived)), order="F")
     for position, (name, column) in enumerate(table.columns.items()):
         values = table.values[name][rows]
         matrix[:, position] = (
             np.where(values == UNSEEN, np.nan, values - BLANK) if column.has_levels else values
         )
+    for position, expression in enumerate(derived, len(table.columns)):
+        matrix[:, position] = value_of(expression, table)[rows]
     return matrix
 
 

@@ -47,14 +47,15 @@ class Grower:
     ) -> None:
         self._targets, self._folds, self._is_cancelled = targets, folds, is_cancelled
         self._starts = {False: from_mean, True: from_scorecard}
-        self._matrix = as_matrix(training.table, training.rows)
+        calendar = training.prepared.calendar
+        self._matrix = as_matrix(training.table, training.rows, calendar.for_trees)
         columns = training.table.columns.values()
         self._on_levels = [position for position, column in enumerate(columns) if column.has_levels]
         n_trees_a_round = targets.n_outputs if targets.n_outputs > 2 else 1
         self._members = portfolio(targets.n_rows, len(columns), n_trees_a_round, options.max_leaves)
-        hidden = hidden_from_trees(options.corrections, training.table.columns)
+        hidden = hidden_from_trees(options.corrections, training.table.columns) | calendar.hidden_from_trees
         if hidden:  # only the scorecard can then speak for those columns, so every member starts from it
-            self._matrix[:, [column.name in hidden for column in columns]] = 0
+            self._matrix[:, np.flatnonzero([column.name in hidden for column in columns])] = 0
             self._members = [replace(member, corrects_scorecard=True) for member in self._members]
         # A fold's trees will do if they saw nearly every row, unless the rows they missed are the latest.
         self._refits = len(folds[0].train) < 0.9 * targets.n_rows or training.splits.times is not None
@@ -69,7 +70,7 @@ class Grower:
         }
         if directions := options.corrections.directions:
             signs = [directions.get(column.name, 0) * (column.name not in hidden) for column in columns]
-            self._settings["monotone_constraints"] = signs
+            self._settings["monotone_constraints"] = signs + [0] * len(calendar.for_trees)
 
     def try_portfolio(self, deadline: float) -> list[Trial]:
         """Try the members in order, and leave time before ``deadline`` to refit them."""

@@ -97,10 +97,7 @@ class Breakdown:
         rows, terms = np.r_[np.arange(table.n_rows), rows], np.r_[np.zeros(table.n_rows, int), rules + 1]
         points = self._points[terms]
         if self._tree_columns:
-            from tabsense.model.scoring.kernels import share_trees
-
-            shares = np.zeros((table.n_rows, len(self._tree_columns), points.shape[1]))
-            share_trees(self._scorer.cells(table), *self._scorer.forest, shares)
+            shares = self._scorer.tree_shares(table)
             tree_rows, columns = np.nonzero(shares.any(axis=2))
             rows, terms = np.r_[rows, tree_rows], np.r_[terms, len(self._points) + columns]
             points = np.vstack([points, shares[tree_rows, columns]])

@@ -13,7 +13,7 @@ from tabsense.model.parts import Model
 from tabsense.model.scoring.forest import Forest, flatten
 from tabsense.model.scoring.intervals import in_units, interval_ends
 from tabsense.model.scoring.lookup import Lookup, collapse
-from tabsense.rules.evaluate import WordRules, holds, truth_matrix
+from tabsense.rules.evaluate import WordRules, holds, truth_matrix, value_of
 from tabsense.rules.syntax import Condition, reads_words
 from tabsense.table.columns import Table
 from tabsense.table.encode import column_names, encode
@@ -96,10 +96,25 @@ class Scorer:
     def forest(self) -> Forest:
         return flatten(self.model)
 
-    def cells(self, table: Table, *truths: NDArray) -> NDArray:
+    def tree_shares(self, table: Table) -> NDArray:
+        """Rows by columns by outputs: the trees' points, shared among the columns on each row's paths."""
+        from tabsense.model.scoring.kernels import share_trees  # loading Numba takes a while
+
+        cells = self._tree_cells(table)
+        shares = np.zeros((table.n_rows, len(cells), self.model.n_outputs))
+        share_trees(cells, *self.forest, shares)
+        for position, sources in enumerate(self.model.sources_of_derived, len(self.columns)):
+            shares[:, sources] += shares[:, [position]] / len(sources)
+        return shares[:, : len(self.columns)]
+
+    def _cells(self, table: Table, *further: NDArray) -> NDArray:
         """The table as the compiled loops take it."""
-        rows = [*(table.values[name] for name in self.columns), *truths]
+        rows = [*(table.values[name] for name in self.columns), *further]
         return np.array(rows, dtype=float).reshape(len(rows), table.n_rows)
+
+    def _tree_cells(self, table: Table) -> NDArray:
+        with np.errstate(all="ignore"):
+            return self._cells(table, *(value_of(expression, table) for expression in self.model.derived))
 
     def _score(self, table: Table, width: int, finish: Callable[[NDArray, NDArray], None]) -> NDArray:
         conditions, rule_points, base = self._rules_on_values
@@ -135,12 +150,12 @@ class Scorer:
 
         def score_block(start: int) -> None:
             block = table if table.n_rows <= size else table.take(slice(start, start + size))
-            cells = self.cells(block, *(holds(rule, block) for rule in other_rules))
+            cells = self._cells(block, *(holds(rule, block) for rule in other_rules))
             points = first_points(block)
             add_lookups(cells, *lookup, points)
             if forest:
                 leaves = np.zeros((self.model.n_outputs, block.n_rows))
-                add_trees(cells, *forest, leaves)
+                add_trees(self._tree_cells(block) if self.model.derived else cells, *forest, leaves)
                 points += self._leads(leaves.T).T
             finish(points, result[start : start + size])
 

@@ -18,6 +18,7 @@ from tabsense.rules.syntax import (
     Compare,
     Condition,
     Contains,
+    DatePart,
     Expression,
     InSet,
     Missing,
@@ -44,6 +45,7 @@ class RuleWriter:
     columns: Mapping[str, Column]
     aliases: Mapping[str, str]  # what the query calls each column's values
     words: Mapping[str, str]  # and what it calls each text column's words
+    parts: Mapping[DatePart, str]  # and the parts of its dates
     vocabularies: Mapping[str, Vocabulary]  # of the text columns that have many rules
     engine: Engine
 
@@ -69,18 +71,20 @@ class RuleWriter:
                 return f"({' OR '.join(map(self.condition, parts))})"
 
     def _comparison(self, left: Expression, comparator: str, right: Expression) -> str:
-        return f"{self._value(left)} {_COMPARATORS.get(comparator, comparator)} {self._value(right)}"
+        return f"{self.value(left)} {_COMPARATORS.get(comparator, comparator)} {self.value(right)}"
 
-    def _value(self, expression: Expression) -> str:
+    def value(self, expression: Expression) -> str:
         match expression:
             case Ref(name):
                 return self.aliases[name]
             case Number(value):
                 return self.engine.double(value)
             case Abs(operand):
-                return f"ABS({self._value(operand)})"
+                return f"ABS({self.value(operand)})"
+            case DatePart():
+                return self.parts[expression]
             case Arithmetic(left, operator, right):
-                return f"({_arithmetic(self._value(left), operator, self._value(right))})"
+                return f"({_arithmetic(self.value(left), operator, self.value(right))})"
 
 
 def _arithmetic(left: str, operator: str, right: str) -> str:

@@ -2,7 +2,7 @@
 
 import warnings
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 
 from tabsense.errors import TabSenseWarning
@@ -10,13 +10,24 @@ from tabsense.model.parts import Model
 from tabsense.model.sql.conditions import RuleWriter
 from tabsense.model.sql.engines import Engine
 from tabsense.model.sql.query import Step
+from tabsense.model.sql.reading.calendar import read_parts
 from tabsense.model.sql.reading.cell import Cell
 from tabsense.model.sql.reading.dates import read_date
 from tabsense.model.sql.reading.levels import read_level
 from tabsense.model.sql.reading.numbers import read_number
 from tabsense.model.sql.reading.words import read_words
 from tabsense.model.sql.vocabulary import Vocabulary, key_of
-from tabsense.rules.syntax import Contains, InSet, Missing, Ref, columns_of, walk
+from tabsense.rules.syntax import (
+    Condition,
+    Contains,
+    DatePart,
+    Expression,
+    InSet,
+    Missing,
+    Ref,
+    columns_of,
+    walk,
+)
 from tabsense.table.columns import Column
 
 
@@ -28,6 +39,12 @@ def input_steps(model: Model, engine: Engine, mark: str) -> tuple[list[Step], Ru
     texts = [Cell(*by_name[name]) for name in by_name if name in phrases]
     aliases = {cell.column.name: _read(cell, codes[cell.column.name]) for cell in cells}
     words = {cell.column.name: read_words(cell, phrases[cell.column.name]) for cell in texts}
+    named = {node for node in _nodes(model) if isinstance(node, DatePart)}
+    parts = {
+        node: alias
+        for cell in cells
+        for node, alias in read_parts(cell, aliases[cell.column.name], named).items()
+    }
     keys = _keys_by_column(model)
     found = (
         (cell.column.name, Vocabulary.read(cell, words[cell.column.name], keys[cell.column.name]))
@@ -35,15 +52,20 @@ def input_steps(model: Model, engine: Engine, mark: str) -> tuple[list[Step], Ru
     )
     vocabularies = {name: vocabulary for name, vocabulary in found if vocabulary}
 
-    results = {*aliases.values(), *words.values(), *(some.alias for some in vocabularies.values())}
+    results = {
+        *aliases.values(),
+        *words.values(),
+        *parts.values(),
+        *(some.alias for some in vocabularies.values()),
+    }
     steps: list[dict[str, str]] = []
-    for parts in zip_longest(*(cell.steps for cell in cells + texts), fillvalue={}):
+    for pieces in zip_longest(*(cell.steps for cell in cells + texts), fillvalue={}):
         carried = {alias: alias for alias in steps[-1] if alias in results} if steps else {}
-        steps.append(carried | {alias: expression for part in parts for alias, expression in part.items()})
+        steps.append(carried | {alias: expression for some in pieces for alias, expression in some.items()})
     if engine.guesses_types:
         _warn_of_guesses(cell.column for cell in cells)
     writer = RuleWriter(
-        {c.name: c for c in model.columns if c.name in aliases}, aliases, words, vocabularies, engine
+        {c.name: c for c in model.columns if c.name in aliases}, aliases, words, parts, vocabularies, engine
     )
     return [Step(f"_read{position}", step) for position, step in enumerate(steps, 1)], writer
 
@@ -54,19 +76,24 @@ def _read(cell: Cell, codes: list[int]) -> str:
     return read_date(cell) if cell.column.kind == "date" else read_number(cell)
 
 
+def _nodes(model: Model) -> Iterator[Condition | Expression]:
+    rules = (term.condition for card in model.scorecards for term in card.terms)
+    return (node for root in (*rules, *model.derived) for node in walk(root))
+
+
 def _columns_read(model: Model) -> tuple[dict[str, list[int]], dict[str, set[str]]]:
     """The codes of the levels that are named in each column read, and the phrases in each text."""
     columns = model.columns_by_name
     codes: dict[str, set[int]] = defaultdict(set)
     phrases: dict[str, set[str]] = defaultdict(set)
-    for node in (node for card in model.scorecards for term in card.terms for node in walk(term.condition)):
+    for node in _nodes(model):
         if isinstance(node, Contains):
             phrases[node.column].add(node.phrase)
         if isinstance(node, Ref | InSet | Missing) or (isinstance(node, Contains) and node.negated):
             codes[node.column].update(columns[node.column].codes_of(getattr(node, "levels", ())))
     for tree in model.trees:
         for index, position in enumerate(tree.column):
-            if position >= 0:
+            if 0 <= position < len(model.columns):
                 codes[model.columns[position].name].update(tree.left_levels.get(index, ()))
     return {name: sorted(some) for name, some in codes.items()}, phrases
 

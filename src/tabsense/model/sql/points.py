@@ -19,7 +19,7 @@ from tabsense.model.sql.inputs import input_steps
 from tabsense.model.sql.query import Step
 from tabsense.model.sql.search import MOST_CASES, number_at
 from tabsense.model.sql.vocabulary import key_of
-from tabsense.rules.syntax import Condition, columns_of, reads_words
+from tabsense.rules.syntax import Condition, Ref, columns_of, reads_words
 
 _LONGEST_CHAIN = 32  # engines nest a + b + c, and DuckDB and SQLite stop at a depth of 1,000
 _DIGITS = 15  # drops the noise of adding up a column's rules
@@ -57,6 +57,7 @@ class PointsWriter:
     def __init__(self, model: Model, rules: RuleWriter) -> None:
         self._model, self._rules = model, rules
         self._columns, self._aliases, self._engine = rules.columns, rules.aliases, rules.engine
+        self._tree_inputs = [*(Ref(column.name) for column in model.columns), *model.derived]
 
     def terms(self, card: Scorecard) -> list[list[str]]:
         """For each output, the expressions that add up to its points."""
@@ -158,7 +159,7 @@ class PointsWriter:
         return _case(cases, self._engine.double(tree.points[node]))
 
     def _split(self, tree: Tree, node: int, goes_left: bool) -> str:
-        value = self._aliases[self._model.columns[tree.column[node]].name]
+        value = self._rules.value(self._tree_inputs[tree.column[node]])
         if node in tree.left_levels:
             test = among_codes(value, tree.left_levels[node], negated=not goes_left)
         else:

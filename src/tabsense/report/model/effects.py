@@ -103,9 +103,5 @@ def _credits(scorer: Scorer, table: Table) -> tuple[NDArray, NDArray]:
         whole[places] += np.divide(term.points, len(names) or 1)
         from_prior[places] += np.divide(term.prior_points or 0, len(names) or 1)
     if model.trees:
-        from tabsense.model.scoring.kernels import (
-            share_trees,  # loading Numba takes longer than a small report
-        )
-
-        share_trees(scorer.cells(table), *scorer.forest, whole)
+        whole += scorer.tree_shares(table)
     return whole, from_prior

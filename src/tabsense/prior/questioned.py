@@ -19,6 +19,7 @@ from tabsense.llm.spec import Spec
 from tabsense.prior.parts import LOW_AND_HIGH, Consultation, Prior, Question, WeightedRule
 from tabsense.prior.sentences import one_line
 from tabsense.rules.bands import Bands
+from tabsense.rules.evaluate import holds
 from tabsense.rules.syntax import InSet
 from tabsense.table.columns import Table
 
@@ -26,6 +27,9 @@ MOST_LEVELS = 20  # a column's rarer levels are left to the labels
 _LONGEST_TEXT = 200
 _WORD = re.compile(r"[A-Za-z]{3}|[^\W\d_A-Za-z]")  # three Latin letters, or one of another script
 _LEAST_RELEVANCE = 0.1
+_LINEARITY = 0.5
+_FEW_LEVELS = 3
+_MANY_LEVELS_WEIGHT = 0.5  # it orders many levels less well than it tells low from high
 
 
 def question_model(table: Table, bands: Mapping[str, Bands], question: Question, spec: Spec) -> Prior:
@@ -45,8 +49,7 @@ def question_model(table: Table, bands: Mapping[str, Bands], question: Question,
     rules = []
     for (name, words), some in zip(facts.items(), np.split(scores, ends), strict=False):
         effects = effects_of(some.reshape(len(words), len(question.classes), -1))
-        if len(ranks := bands[name].ranks):
-            effects = np.outer(2 * ranks - 1, effects[1])
+        effects = _by_band(effects, bands[name], table, name)
         rules += [
             WeightedRule(condition, class_index, strength)
             for condition, strengths in zip(bands[name].conditions, effects.tolist(), strict=False)
@@ -61,6 +64,16 @@ def question_model(table: Table, bands: Mapping[str, Bands], question: Question,
     )
     described_share = sum(name in question.descriptions for name in facts) / max(len(facts), 1)
     return Prior((tuple(rules),), consultation, is_questioned=True, described_share=described_share)
+
+
+def _by_band(effects: NDArray, bands: Bands, table: Table, name: str) -> NDArray:
+    """Bands by classes. The model knows an effect's sign better than its size, so sizes are evened out."""
+    if len(bands.ranks):
+        effects = np.outer(bands.rise(_LINEARITY) / np.sqrt(3), effects[1])
+    shares = np.array([holds(band, table).mean() for band in bands.conditions[: len(effects)]])
+    size = np.sqrt(max(np.mean(shares @ effects**2 - (shares @ effects) ** 2), 1e-12))
+    has_many_levels = table.columns[name].has_levels and len(effects) > _FEW_LEVELS
+    return effects / np.sqrt(size) * (_MANY_LEVELS_WEIGHT if has_many_levels else 1)
 
 
 def statements_about(description: str, facts: Sequence[str], classes: Sequence[str]) -> list[Statement]:

@@ -13,7 +13,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tabsense.learn.scorecard.design import CentredTruth, Design
-from tabsense.learn.scorecard.hyperprior import Hyperparameters, Hyperprior, grid, log_hyperprior, spreads
+from tabsense.learn.scorecard.hyperprior import (
+    Hyperparameters,
+    Hyperprior,
+    centres,
+    grid,
+    log_hyperprior,
+    spreads,
+)
 from tabsense.learn.scorecard.laplace import Posterior, fit_posterior
 from tabsense.learn.splits import Fold
 from tabsense.learn.targets import Targets, softmax
@@ -66,9 +73,14 @@ def fit_head(
         setting = setting_at(point)
         spread = unit * spreads(design, setting)
         offset = unit * (setting.trust * prior_points + setting.guess_trust * guessed_points)
+        centre = centres(design, hyperprior, setting, targets)
         noisy = replace(targets, noise=setting.noise)
-        fitted = fit_posterior(features * spread, offset, noisy, [train for train, _ in folds])
-        weights, by_fold = fitted.weights * spread[:, None], fitted.subset_weights * spread[:, None]
+        fitted = fit_posterior(
+            features * spread, offset + features @ centre, noisy, [train for train, _ in folds]
+        )
+        weights, by_fold = (
+            centre + some * spread[:, None] for some in (fitted.weights, fitted.subset_weights)
+        )
         evidence = fitted.log_evidence + log_hyperprior(hyperprior, setting, targets.is_regression)
         for (_, test), fold_weights in zip(folds, by_fold, strict=True):
             rows = test[is_tied[test]]

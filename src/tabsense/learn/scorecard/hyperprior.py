@@ -1,13 +1,14 @@
 """What the head expects before it has seen a label. Sizes are in points, for a typical row."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tabsense.learn.scorecard.design import Design
+from tabsense.learn.targets import Targets
 from tabsense.prior.parts import Prior
 
 
@@ -15,6 +16,7 @@ from tabsense.prior.parts import Prior
 class Hyperprior:
     trusts: Mapping[float, float]  # the prior's possible sizes, each with its probability
     usual_scale: float  # the size of what the prior misses, when it is of use
+    tail_pull: float = 0.4  # points along the long tail, for each nat by which a class is rarer
 
 
 class Hyperparameters(NamedTuple):
@@ -30,7 +32,7 @@ class Hyperparameters(NamedTuple):
 
 NO_PRIOR = Hyperprior({0.0: 1.0}, usual_scale=0.7)
 # A little room for a negative trust lets the labels turn round rules that are given to the wrong classes.
-WRITTEN = Hyperprior({-1.0: 0.002, 0.0: 0.018, 0.4: 0.18, 0.8: 0.5, 1.6: 0.3}, usual_scale=0.22)
+WRITTEN = Hyperprior({-1.0: 0.002, 0.0: 0.018, 0.4: 0.18, 0.8: 0.5, 1.6: 0.3}, usual_scale=0.22, tail_pull=0)
 # The embedded model is good on everyday columns that are described, and at chance on many others.
 _BOLD = Hyperprior({0.0: 0.1, 0.25: 0.35, 0.6: 0.43, 1.2: 0.12}, usual_scale=0.35)
 _WARY = Hyperprior({0.0: 0.55, 0.25: 0.33, 0.6: 0.11, 1.2: 0.01}, usual_scale=0.7)
@@ -42,7 +44,7 @@ _DERIVED_SCALES = [0.2, 0.6, 1.8, 5.4, 16.2]
 _GUESS_TRUSTS = {0.0: 0.3, 0.3: 0.45, 0.7: 0.25}
 _USUAL_DERIVED_SCALES = (2.0, 0.3)  # on their own, and beside written rules that are of use
 _BESIDE_DERIVED = 3.0  # the usual scale of the rest grows by this, lest the words drown them
-_GROUP_SHARES = {"trends": 1.0, "factor": 0.7, "rules": 2.0}
+_GROUP_SHARES = {"trends": 1.0, "factor": 0.7, "tail": 0.25, "rules": 2.0}
 _TRUST_SPREAD = 0.2  # fills the gaps between the trusts on the grid
 _BASE_SPREAD = 1.5
 
@@ -53,7 +55,7 @@ def hyperprior_for(prior: Prior, design: Design, n_labelled: int, is_regression:
     if prior.consultation.saw_labels and not is_regression:
         # These labels would flatter rules that were fitted to them, so the rules may shrink but not grow.
         size = design.prior_size
-        return Hyperprior({0.0: 0.05, size / 2: 0.25, size: 0.7}, WRITTEN.usual_scale)
+        return replace(WRITTEN, trusts={0.0: 0.05, size / 2: 0.25, size: 0.7})
     return _questioned(prior, n_labelled) if prior.is_questioned else WRITTEN
 
 
@@ -104,6 +106,16 @@ def log_hyperprior(hyperprior: Hyperprior, setting: Hyperparameters, is_regressi
 def _surprise(scale: float, usual: float) -> float:
     """Student's t on the logarithm: its heavy tails let many labels choose any scale."""
     return 3 * np.log1p((np.log(scale / usual) / 1.1) ** 2 / 5)
+
+
+def centres(design: Design, hyperprior: Hyperprior, setting: Hyperparameters, targets: Targets) -> NDArray:
+    """The mean of each feature's weights, and last of the base: rare classes lie among unusual rows."""
+    result = np.zeros((design.mixtures.shape[1] + 1, targets.n_outputs))
+    if design.has("tail"):
+        rarity = -np.log1p(targets.weights @ targets.values)
+        pull = (hyperprior if setting.trust else NO_PRIOR).tail_pull
+        result[design.groups["tail"]] = pull * (rarity - rarity.mean())
+    return result
 
 
 def spreads(design: Design, setting: Hyperparameters) -> NDArray:

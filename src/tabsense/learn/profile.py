@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 from msgspec.structs import replace
@@ -59,13 +60,10 @@ def _quantities(model: Model) -> Iterator[Histogram]:
         yield Histogram(column.name, (), (), codes=() if column.has_levels else None)
         if column.kind == "text":
             yield Histogram(column.name, (), (), "length")
-            rules = [
-                t.condition
-                for t in terms
-                if reads_words(t.condition) and [*columns_of(t.condition)] == [column.name]
-            ]
-            if rules:
-                yield Histogram(column.name, (), (), "words", rules=tuple(rules[:_MOST_WORD_RULES]))
+            on_words = (term.condition for term in terms if reads_words(term.condition))
+            own = (rule for rule in on_words if [*columns_of(rule)] == [column.name])
+            if rules := tuple(islice(own, _MOST_WORD_RULES)):
+                yield Histogram(column.name, (), (), "words", rules=rules)
     yield Histogram("", (), (), "scores", codes=() if len(model.classes) > 2 else None)
 
 

@@ -10,8 +10,12 @@ import pandas as pd
 import pytest
 from labelling import Tab, open_session, serving, tab_on, write_leavers
 
+from tabsense.errors import SettingError
 from tabsense.label.journal import JournalError
 from tabsense.label.server import SESSION_HEADER
+from tabsense.label.session import Session
+from tabsense.label.sheet import Sheet
+from tabsense.table.read import read_file
 
 pytestmark = pytest.mark.filterwarnings("ignore::tabsense.TabSenseWarning")
 
@@ -76,6 +80,16 @@ def test_another_table_under_the_same_name_gets_none_of_the_labels(tmp_path):
     pd.DataFrame({"paid": ["true", "false"] * 9, "size": [1, 5, 3] * 6}).to_csv(path, index=False)
     with tab_on(path) as tab:
         assert (tab.settled()["nLabelled"], tab.settled()["nAbsent"]) == (0, 1)
+
+
+def test_a_folder_keeps_to_its_target_and_never_overwrites_the_table(tmp_path):
+    with tab_on(numbered(tmp_path / "table.csv")):
+        pass
+    path = numbered(tmp_path / "work" / "labelled.csv")
+    with pytest.raises(SettingError, match="would overwrite"):
+        Session(Sheet(read_file(path), "left"), path, path.parent)
+    with pytest.raises(SettingError, match="holds labels for 'left'"):
+        open_session(tmp_path / "table.csv", "fraud")
 
 
 def test_two_tabs_cannot_overwrite_or_undo_each_other(tmp_path):

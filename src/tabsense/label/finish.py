@@ -77,7 +77,7 @@ class Finisher:
             for outcome in self._steps(order):
                 self.outcome = outcome
                 self._on_change()
-        except (TabSenseError, OSError) as error:
+        except Exception as error:  # or the page would wait for ever
             self.outcome = replace(self.outcome or Outcome(order.basis), step="", error=str(error))
             self._on_change()
 

@@ -1,5 +1,7 @@
 """The page's addresses, and who may use them."""
 
+import logging
+import signal
 from collections.abc import Callable
 from typing import Any, Literal, TypeVar
 
@@ -84,7 +86,17 @@ def listen(session: Session, port: int = 0) -> tuple[str, Callable[[], None]]:
     server = create_server(
         make_app(session), host=LOOPBACK, port=port, threads=_N_THREADS, max_request_body_size=MAX_TEXT_BYTES
     )
-    return f"http://{LOOPBACK}:{server.effective_port}/", server.run
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns whenever a request has to wait
+
+    def stop(*_: object) -> None:
+        session.close()  # waitress would wait for the requests that are waiting for news
+        raise KeyboardInterrupt
+
+    def serve() -> None:
+        signal.signal(signal.SIGINT, stop)
+        server.run()
+
+    return f"http://{LOOPBACK}:{server.effective_port}/", serve
 
 
 def make_app(session: Session) -> Flask:

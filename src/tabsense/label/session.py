@@ -141,6 +141,7 @@ class Session:
     def close(self) -> None:
         with self.lock:
             self._journal.close()
+        self._announce()
 
     def _check_corrections(self, old: Setup, new: Setup) -> None:
         """Refuse a new correction that no fit would take. One can always be taken away."""
@@ -154,7 +155,13 @@ class Session:
 
     def _saved_setup(self) -> Setup:
         """Less whatever it says of columns that have left the file."""
-        setup, names = self._journal.setup() or Setup(), self.sheet.X.names
+        target, names = self.sheet.target, self.sheet.X.names
+        setup = self._journal.setup() or Setup(target=target)
+        if setup.target != target:
+            raise SettingError(
+                f"{self.finisher.folder} holds labels for {setup.target!r}, not {target!r}. "
+                "Name another folder with `output=`."
+            )
         exclude, include = (
             tuple(filter(names.__contains__, some)) for some in (setup.exclude, setup.include)
         )

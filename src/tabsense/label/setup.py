@@ -21,6 +21,7 @@ class Pin(msgspec.Struct, frozen=True):
 
 
 class Setup(msgspec.Struct, frozen=True, kw_only=True):
+    target: str = ""
     task: str = ""
     kind: Kind | None = None  # None until the file's labels have been read
     classes: tuple[str, ...] = ()  # in the order of their keys, which a new class must not move

@@ -7,6 +7,9 @@ from typing import Generic, TypeVar
 
 Job = TypeVar("Job")
 
+# The C library keeps freed memory for each thread, so a new thread for every job would double the total.
+_IDLE_SECONDS = 600
+
 log = logging.getLogger(__name__)
 
 
@@ -16,14 +19,15 @@ class Worker(Generic[Job]):
     def __init__(self, work: Callable[[Job], None]) -> None:
         self._work = work
         self._waiting: list[Job] = []
-        self._is_busy = False
+        self._has_thread = self._is_busy = False
         self._changed = threading.Condition()
 
     def submit(self, job: Job) -> None:
         with self._changed:
-            self._waiting = [job]
-            if not self._is_busy:
-                self._is_busy = True
+            self._waiting, self._is_busy = [job], True
+            self._changed.notify_all()
+            if not self._has_thread:
+                self._has_thread = True
                 threading.Thread(target=self._run, daemon=True).start()
 
     def wait(self) -> None:
@@ -33,9 +37,10 @@ class Worker(Generic[Job]):
     def _run(self) -> None:
         while True:
             with self._changed:
-                if not self._waiting:
-                    self._is_busy = False
-                    self._changed.notify_all()
+                self._is_busy = bool(self._waiting)
+                self._changed.notify_all()
+                if not self._changed.wait_for(lambda: self._waiting, _IDLE_SECONDS):
+                    self._has_thread = False
                     return
                 job = self._waiting.pop()
             try:

@@ -16,6 +16,7 @@ function navigate() {
   for (const other of Object.keys(screens)) byId(`${other}-screen`).hidden = other !== name;
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
   warn("");
+  scrollTo(0, 0);
   current = screens[name];
   update();
   attempt(() => current.enter(argument));

@@ -42,6 +42,10 @@ WATCH = """([nLabels, hasModel]) => {
 }"""
 
 
+def cpu_seconds(process: psutil.Process) -> float:
+    return sum(process.cpu_times()[:2])
+
+
 def measure(browser: Browser, name: str, n_labels: int, folder: Path) -> None:
     make, n_rows = TABLES[name]
     X, truth = make(n_rows)
@@ -51,18 +55,21 @@ def measure(browser: Browser, name: str, n_labels: int, folder: Path) -> None:
         server, start_up = psutil.Process(process.pid), time.monotonic() - started
         page.goto(f"{address}#label")
         page.wait_for_selector("#cells dd")
-        cpu_at_start = sum(server.cpu_times()[:2])
+        cpu_at_start = cpu_seconds(server)
         for count in range(1, n_labels + 1):
             time.sleep(random.uniform(*PAUSES))
             label = truth[int(re.sub(r"\D", "", page.inner_text("#row-number"))) - 1]
             seen.add(label)
             page.evaluate(WATCH, [count, len(seen) == 2])
+            cpu_before = cpu_seconds(server)
             page.keyboard.press("1" if label == "yes" else "2")
-            timings.append(page.evaluate("window.timings"))
-        cpu = (sum(server.cpu_times()[:2]) - cpu_at_start) / n_labels
+            timings.append([*page.evaluate("window.timings"), 1000 * (cpu_seconds(server) - cpu_before)])
+        cpu = (cpu_seconds(server) - cpu_at_start) / n_labels
         peak = int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]) * 1024
     print(f"{name}, {n_labels} labels, load {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
-    for title, times in zip(("next row", "model learned"), np.array(timings).T, strict=True):
+    for title, times in zip(
+        ("next row", "model learned", "CPU until then"), np.array(timings).T, strict=True
+    ):
         median, high, most = np.nanpercentile(times, [50, 95, 100])
         print(f"  {title}: median {median:.0f} ms, 95th percentile {high:.0f} ms, longest {most:.0f} ms")
     print(f"  start-up {start_up:.1f} s ({cpu_at_start:.1f} s of CPU); {1000 * cpu:.0f} ms of CPU a label")

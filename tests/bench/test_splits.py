@@ -131,6 +131,8 @@ def test_no_entity_is_in_two_parts_and_no_model_sees_its_key():
         assert list(fold.train.X) == list(fold.test.X) == ["x"]
         fit, stop = (set(MEMBERS[fold.train.X.index[rows]]) for rows in fold.training.stopping_split)
         assert not fit & stop
+        units = set(zip(MEMBERS[fold.test.X.index], fold.test_units, strict=True))
+        assert len(units) == len(set(fold.test_units)) == 6  # the jackknife leaves out whole entities
 
 
 def test_the_parts_follow_each_other_in_time():

@@ -93,6 +93,12 @@ class Fold(_Memo):
     validation: Part | None = None  # only ever used to rank settings
     is_gaussian: bool = False
     splits: Splits | None = None  # of the training rows, if they are not independent
+    test_groups: NDArray | None = None  # each test row's entity, if there are any
+
+    @property
+    def test_units(self) -> NDArray:
+        """A number for each test row, which is the same in every fold. Dependent rows share theirs."""
+        return self.test.X.index.to_numpy() if self.test_groups is None else self.test_groups
 
     @cached_property
     def known_classes(self) -> NDArray:

@@ -35,13 +35,20 @@ def load_tables(sources: Iterable[str], only: Sequence[str] = ()) -> list[Datase
     """A source is a data folder, a folder of those, a suite or "all". ``only`` picks tables by name."""
     entries = [entry for source in sources for entry in _entries(source)]
     names = [entry.name for entry in entries]
-    for name in set(only).difference(names):
-        raise SettingError(f"There is no table {name!r}.{did_you_mean(name, names)}")
+    require_tables(only, names)
     datasets = [entry.load() for entry in entries if not only or entry.name in only]
-    names = [dataset.name for dataset in datasets]
+    refuse_namesakes([dataset.name for dataset in datasets])
+    return datasets
+
+
+def require_tables(wanted: Sequence[str], names: Sequence[str]) -> None:
+    for name in set(wanted).difference(names):
+        raise SettingError(f"There is no table {name!r}.{did_you_mean(name, names)}")
+
+
+def refuse_namesakes(names: Sequence[str]) -> None:
     for name in (name for name in names if names.count(name) > 1):
         raise SettingError(f"Two of the tables are named {name!r}. Rename one, or run them apart.")
-    return datasets
 
 
 def read_data_folder(path: PathLike) -> Dataset:

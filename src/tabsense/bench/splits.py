@@ -92,7 +92,13 @@ class Holdout(Split):
         kept = dataset.X.columns[dataset.X.columns != division.hidden_key]
         train, validation, test = (Part(dataset.X.iloc[some][kept], dataset.y[some]) for some in rows)
         return Fold(
-            dataset.task, train, test, dataset.unlabelled[kept], validation, splits=splits.take(rows[0])
+            dataset.task,
+            train,
+            test,
+            dataset.unlabelled[kept],
+            validation,
+            splits=splits.take(rows[0]),
+            test_groups=splits.take(rows[2]).groups,
         )
 
 

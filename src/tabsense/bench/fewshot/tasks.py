@@ -7,8 +7,8 @@ from pathlib import Path
 from tabsense.bench.data import Dataset
 from tabsense.bench.fewshot.protocol import without_blanks
 from tabsense.bench.fewshot.synthetic import GENERATORS
-from tabsense.bench.sources import data_folders, read_data_folder
-from tabsense.errors import SettingError, did_you_mean
+from tabsense.bench.sources import data_folders, read_data_folder, refuse_namesakes, require_tables
+from tabsense.errors import SettingError
 
 _GENERATED = "generated"
 
@@ -24,10 +24,8 @@ def load_sources(given: Iterable[str], only: Sequence[str] = ()) -> list[Source]
     """Each of ``given`` is a data folder, a folder of those or a generator. ``only`` picks tables by name."""
     places = [place for text in dict.fromkeys(given) for place in _places(text)]
     names = [name for name, _ in places]
-    for name in set(only).difference(names):
-        raise SettingError(f"There is no table {name!r}.{did_you_mean(name, names)}")
-    for name in (name for name in names if names.count(name) > 1):
-        raise SettingError(f"Two of the tables are named {name!r}. Rename one, or run them apart.")
+    require_tables(only, names)
+    refuse_namesakes(names)
     return [_load(name, folder) for name, folder in places if not only or name in only]
 
 

@@ -78,7 +78,7 @@ def _fit_and_score(trial: Trial, resources: Resources) -> Outcome:
         predict_seconds=round(finished - fitted, 6),
         validation_score=validation_score,
         test_score=score(metric, fold.test.y, predicted),
-        test_jackknife=jackknife(metric, fold.test.y, predicted, fold.test.X.index.to_numpy()),
+        test_jackknife=jackknife(metric, fold.test.y, predicted, fold.test_units),
         n_train=len(fold.train.y),
         n_validation=0 if validation is None else len(validation.y),
         n_test=len(fold.test.y),

@@ -6,6 +6,7 @@ from tabsense import TabSenseClassifier
 from tabsense.errors import LanguageModelError, SettingError
 from tabsense.llm.batch import BatchFolder
 from tabsense.llm.writer import Request
+from tabsense.model.summary import describe_consultation
 
 
 def answer(request, text, encoding="utf-8"):
@@ -46,3 +47,4 @@ def test_a_fit_resumes_when_its_requests_are_answered(tmp_path):
         assert request.read_text("utf-8").strip() == model.prompt(X, y).strip()
         answer(request, "Class yes:\n- fee > 20\nClass no:\n- fee <= 20")
     assert model.fit(X, y).predict(pd.DataFrame({"fee": [3.0, 40.0]})).tolist() == ["no", "yes"]
+    assert describe_consultation(model.model_).endswith("requests hold column summaries, and no rows.")

@@ -22,7 +22,10 @@ _N_RULES_SHOWN = 10
 @task_options
 @structure_options
 @click.option(
-    "--llm", default="local", metavar="SPEC", help="local, local:NAME, openai:MODEL, replies:FILE or none."
+    "--llm",
+    default="local",
+    metavar="SPEC",
+    help="local, local:NAME, openai:MODEL, replies:FILE, batch:FOLDER or none.",
 )
 @click.option("--base-url", metavar="URL", help="The endpoint for openai:MODEL; by default OPENAI_BASE_URL.")
 @click.option(

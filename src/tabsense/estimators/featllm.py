@@ -29,7 +29,7 @@ class FeatLLMClassifier(ModelClassifier, ShortlistMixin):
     descriptions : dict, optional
         What each column means, by name.
     llm : str
-        "local", "local:NAME_OR_FOLDER", "openai:MODEL" or "replies:FILE".
+        "local", "local:NAME_OR_FOLDER", "openai:MODEL", "replies:FILE" or "batch:FOLDER".
     base_url : str, optional
         The endpoint's address for "openai:MODEL"; by default OPENAI_BASE_URL.
     classes : list, optional

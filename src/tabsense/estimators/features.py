@@ -36,7 +36,8 @@ class RuleFeatures(TransformerMixin, TableEstimator):
     descriptions : dict, optional
         What each column means, by name.
     llm : str, default "local"
-        Where the rules come from: "local", "local:NAME_OR_FOLDER", "openai:MODEL", "replies:FILE" or "none".
+        Where the rules come from: "local", "local:NAME_OR_FOLDER", "openai:MODEL", "replies:FILE",
+        "batch:FOLDER" or "none".
     base_url : str, optional
         The endpoint's address for "openai:MODEL"; by default OPENAI_BASE_URL.
     classes : list, optional

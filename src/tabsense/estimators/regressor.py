@@ -24,7 +24,8 @@ class TabSenseRegressor(RegressorMixin, AdaptiveEstimator, ShortlistMixin):
     descriptions : dict, optional
         What each column means, by name.
     llm : str, default "local"
-        Where the rules come from: "local", "local:NAME_OR_FOLDER", "openai:MODEL", "replies:FILE" or "none".
+        Where the rules come from: "local", "local:NAME_OR_FOLDER", "openai:MODEL", "replies:FILE",
+        "batch:FOLDER" or "none".
         With "local", a small sentence encoder also reads any column of text, even without a task.
     base_url : str, optional
         The endpoint's address for "openai:MODEL"; by default OPENAI_BASE_URL.

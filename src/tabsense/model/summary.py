@@ -78,6 +78,9 @@ def _describe_language_model(model: Model) -> str:
         return "No language model was asked" + ("." if model.record.task else ", as there is no task.")
     if asked.llm.startswith("replies:"):
         return f"The rules in {PurePath(name).name} were read; nothing was sent anywhere."
+    if asked.llm.startswith("batch:"):
+        held = "the labelled rows" if asked.sent_rows else "column summaries, and no rows"
+        return f"The replies in the folder {PurePath(name).name} were read; their requests hold {held}."
     cached = f", {asked.n_cached:,} answered from the cache" if asked.n_cached else ""
     if not asked.recipient:
         n_questions = counted(asked.n_requests + asked.n_cached, "question")

@@ -5,6 +5,7 @@ import signal
 import threading
 import urllib.request
 from http.client import HTTPException
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -13,7 +14,7 @@ from labelling import Tab, open_session, serving, tab_on, write_leavers
 from tabsense.errors import SettingError
 from tabsense.label.journal import JournalError
 from tabsense.label.server import SESSION_HEADER
-from tabsense.label.session import Session
+from tabsense.label.session import Session, default_folder
 from tabsense.label.sheet import Sheet
 from tabsense.table.read import read_file
 
@@ -149,3 +150,8 @@ def test_a_kill_loses_no_confirmed_label(tmp_path):
             confirmed[row] = label
     with tab_on(tmp_path / "table.csv") as tab:
         assert tab.session.labels.given.items() >= confirmed.items() and len(confirmed) >= 20
+
+
+def test_each_table_of_a_database_has_its_own_folder():
+    assert default_folder(Path("data/bank.db"), "paid", "q1.loans") == Path("data/bank-q1-loans-paid-labels")
+    assert default_folder(Path("data/loans.csv.gz"), "paid") == Path("data/loans-paid-labels")

@@ -2,9 +2,11 @@ from pathlib import Path
 
 import click
 
+from tabsense.cli.options.bundle import TABLE
 from tabsense.cli.options.reading import table_options
 from tabsense.cli.options.task import TaskFlags, task_options
 from tabsense.errors import TabSenseWarning, did_you_mean
+from tabsense.io.database.address import ServerAddress
 from tabsense.io.options import ReadOptions
 
 # Python lets a busy thread run for 5 ms at a time, which a request would wait out at each of its steps.
@@ -12,7 +14,7 @@ _SWITCH_SECONDS = 0.0005
 
 
 @click.command("label")
-@click.argument("table", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("table", type=TABLE)
 @task_options
 @click.option(
     "--llm", default="local", metavar="SPEC", help="local, local:NAME, openai:MODEL, replies:FILE or none."
@@ -29,7 +31,7 @@ _SWITCH_SECONDS = 0.0005
 @click.option("--browser/--no-browser", default=True, help="Open the page.")
 @table_options
 def command(
-    table: Path,
+    table: Path | ServerAddress,
     task_flags: TaskFlags,
     llm: str,
     base_url: str | None,
@@ -84,8 +86,10 @@ def command(
         task, kind = flags.task or setup.task, flags.kind or setup.kind
         return replace(setup, task=task, kind=kind, descriptions=setup.descriptions | meanings)
 
-    folder = folder or default_folder(table, flags.target)
-    with closing(Session(sheet, table, folder, amend, llm, base_url, read_options)) as session:
+    # A server's labels are kept in the current folder, under the database's name.
+    source = table if isinstance(table, Path) else Path(Path(table).name)
+    folder = folder or default_folder(source, flags.target, read_options.table)
+    with closing(Session(sheet, source, folder, amend, llm, base_url, read_options)) as session:
         warnings.simplefilter("ignore", TabSenseWarning)  # each refit would repeat them; the page shows them
         sys.setswitchinterval(_SWITCH_SECONDS)
         address, serve = listen(session, port)

@@ -27,9 +27,11 @@ class Conflict(TabSenseError):
     """The page acted on something that another tab has since changed."""
 
 
-def default_folder(source: Path, target: str) -> Path:
+def default_folder(source: Path, target: str, table: str | None = None) -> Path:
+    """``table`` is its name in a database."""
     stem = Path(source.name.removesuffix(".gz")).stem
-    return source.with_name("-".join([stem, re.sub(r"\W+", "-", target).strip("-"), "labels"]))
+    names = [re.sub(r"\W+", "-", name).strip("-") for name in (table, target) if name]
+    return source.parent / "-".join([stem.strip("-") or "table", *names, "labels"])
 
 
 class Session:

@@ -44,7 +44,7 @@ _DERIVED_SCALES = [0.2, 0.6, 1.8, 5.4, 16.2]
 _GUESS_TRUSTS = {0.0: 0.3, 0.3: 0.45, 0.7: 0.25}
 _USUAL_DERIVED_SCALES = (2.0, 0.3)  # on their own, and beside written rules that are of use
 _BESIDE_DERIVED = 3.0  # the usual scale of the rest grows by this, lest the words drown them
-_GROUP_SHARES = {"trends": 1.0, "factor": 0.7, "tail": 0.25, "rules": 2.0}
+_GROUP_SHARES = {"trends": 1.0, "factor": 0.7, "rules": 2.0}
 _TRUST_SPREAD = 0.2  # fills the gaps between the trusts on the grid
 _BASE_SPREAD = 1.5
 
@@ -125,6 +125,7 @@ def spreads(design: Design, setting: Hyperparameters) -> NDArray:
     result = np.full(design.mixtures.shape[1] + 1, _BASE_SPREAD)
     for name, share in shares.items():
         result[design.groups[name]] = setting.scale * np.sqrt(share / (sum(shares.values()) or 1))
+    result[design.groups["tail"]] = 0  # it only moves the centre; the trends can correct it
     result[design.groups["prior"]] = _TRUST_SPREAD if setting.trust else 0
     if design.has("derived"):
         result[design.groups["derived"]] = setting.derived_scale

@@ -176,3 +176,17 @@ def test_weights_speak_for_picked_examples_only_if_they_tell_the_classes_apart()
 def test_a_base_rate_in_words_is_refused():
     with pytest.raises(SettingError, match="takes numbers"):
         TabSenseClassifier(base_rate="5%").fit(*churners(0))
+
+
+@pytest.mark.parametrize(("n_yes", "n_no", "most"), [(12, 12, 1.7), (30, 0, 2.5)])
+def test_examples_that_were_picked_before_suggest_are_set_aside(n_yes, n_no, most):
+    ratios, holds = [], []
+    for X, y in map(churners, range(8)):
+        rows = picked(y, n_yes, n_no)
+        for _ in range(2):
+            rows = np.r_[rows, TabSenseClassifier().suggest(X, only(y, rows), 20)]
+        _, share, low, high = TabSenseClassifier().fit(X, only(y, rows)).shares_.iloc[1]
+        ratios.append(share / np.mean(y == "yes"))
+        holds.append(low <= np.mean(y == "yes") <= high)
+    assert 0.6 < np.median(ratios) < most
+    assert np.mean(holds) >= 0.6

@@ -173,15 +173,17 @@ class ModelEstimator(MonthlyMixin, TableEstimator):
         model, is_labelled = scorer.model if scorer else None, np.zeros(table.n_rows, bool)
         if is_prepared and model and any(table.columns.get(one.name) != one for one in model.columns):
             raise SettingError("The model was not fitted on this prepared table. Pass the table itself.")
+        seen: list[Any] = []
         if isinstance(y, Target):
-            is_labelled = y.is_labelled
+            is_labelled, seen = y.is_labelled, y.labelled_classes
         elif y is not None:
-            is_labelled = read_labels(y, X.inputs.rows if is_prepared else Rows.of(X, table.n_rows)).is_given
+            labels = read_labels(y, X.inputs.rows if is_prepared else Rows.of(X, table.n_rows))
+            is_labelled, seen = labels.is_given, labels.factorized()[1]
         elif model and model.record.n_labelled and model.record.n_rows == table.n_rows:
             raise LabelError("Pass y too, as in fit, so that no labelled row is suggested again.")
         pool = X.pool if is_prepared else pool_for(table, int(is_labelled.sum()), model)
         has_classes = isinstance(self, ClassifierMixin)
-        return suggest_rows(pool, is_labelled, n, scorer, skipped=skip, has_classes=has_classes)
+        return suggest_rows(pool, is_labelled, n, scorer, skipped=skip, has_classes=has_classes, seen=seen)
 
     def report(
         self, X: Any, y: Any, path: PathLike | None = None, *, group: Any = None, sample_weight: Any = None

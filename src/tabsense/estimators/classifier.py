@@ -179,7 +179,7 @@ class TabSenseClassifier(ModelClassifier, AdaptiveEstimator, ShortlistMixin):
         return read_target(y, rows, "classification", self.classes)
 
     def _check_labels(self, target: Target) -> None:
-        labelled = [label for label, n in zip(target.classes, target.counts(), strict=True) if n]
+        labelled = target.labelled_classes
         source = self._source
         if len(labelled) >= 2 or (source.is_written and len(target.classes) >= 2):
             return

@@ -16,6 +16,7 @@ from tabsense.label.setup import Estimator, Setup
 from tabsense.label.worker import Worker
 from tabsense.learn.prepare import PreparedTable
 from tabsense.learn.progress import Progress
+from tabsense.learn.shares.examples import lottery_for
 from tabsense.learn.suggest import RowQueue
 from tabsense.model.validation import Validation
 from tabsense.steps import reporting_to
@@ -103,7 +104,9 @@ class Learner:
         fitted = None if rules is None else estimator
         if fitted:  # a model's first guess builds its look-up tables, which must not hold up the next row
             fitted.predict(self._X.take(np.arange(1)))
-        return Learned(snapshot, table, RowQueue(table.pool.lottery, chosen), fitted, rules)
+        model = fitted.model_ if fitted else None
+        lottery = lottery_for(table.pool.lottery, target.is_labelled, model, target.labelled_classes)
+        return Learned(snapshot, table, RowQueue(lottery, chosen), fitted, rules)
 
     def _prepare(self, setup: Setup, target: Target) -> tuple[Estimator, PreparedTable]:
         """With the prior if it has come, and otherwise without."""

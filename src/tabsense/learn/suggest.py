@@ -22,12 +22,13 @@ from tabsense.learn.prepare import candidate_bands, resolution_for
 from tabsense.learn.scorecard.design import build_design
 from tabsense.learn.scorecard.hyperprior import Hyperparameters, spreads
 from tabsense.learn.shares.estimate import shift_to
-from tabsense.learn.shares.lottery import Lottery
+from tabsense.learn.shares.examples import lottery_for
+from tabsense.learn.shares.lottery import Lottery, is_drawn
 from tabsense.learn.targets import softmax
 from tabsense.learn.text.guess import word_rules
 from tabsense.learn.text.lexicon import build_lexicon
 from tabsense.model.opinions import opinions_of
-from tabsense.model.parts import Model
+from tabsense.model.parts import Label, Model
 from tabsense.model.scoring.scorer import Scorer
 from tabsense.prior.parts import Prior, WeightedRule
 from tabsense.table.columns import Table
@@ -38,7 +39,6 @@ _N_CANDIDATES = 2000
 _N_AUDIENCE = 500  # rows that stand for the table
 _MOST_LABELS = 5000
 _FLAT_CURVATURE = 0.5  # that of an even bet, and of an amount that is half noise
-_LOTTERY_PERIOD = 6
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class RowQueue:
         is_closed = _closed(is_labelled, skipped)
         drawn = self.lottery.draw(is_closed, 1).tolist()
         chosen = [row for row in self.chosen if not is_closed[row]]
-        rows = drawn + chosen if _is_drawn(is_labelled.sum()) else chosen + drawn
+        rows = drawn + chosen if is_drawn(is_labelled.sum()) else chosen + drawn
         return next(iter(rows or np.flatnonzero(~is_closed)[:1].tolist()), None)
 
 
@@ -67,11 +67,6 @@ def _closed(is_labelled: NDArray, skipped: Sequence[int]) -> NDArray:
             raise SettingError(f"`skip=` must list positions of rows, from 0 to {len(is_closed) - 1:,}.")
         is_closed[rows] = True
     return is_closed
-
-
-def _is_drawn(n_labelled: NDArray) -> NDArray:
-    """Whether the row that follows so many labels is drawn at random."""
-    return n_labelled % _LOTTERY_PERIOD == 1
 
 
 def pool_for(table: Table, n_labelled: int, model: Model | None) -> Pool:
@@ -95,14 +90,19 @@ def suggest_rows(
     *,
     skipped: Sequence[int] = (),
     has_classes: bool = True,
+    seen: Sequence[Label] = (),
 ) -> NDArray:
-    """Positions of unlabelled rows, in the order to label them. ``scorer`` is a model of these labels."""
+    """Positions of unlabelled rows, in the order to label them.
+
+    ``scorer`` is a model of these labels, and ``seen`` are the classes among them.
+    """
     is_closed, order = _closed(is_labelled, skipped), pool.order
     n_open = int((~is_closed).sum())
     _check(n_open, n_rows)
     n_rows = min(n_rows, n_open)
-    steps = np.flatnonzero(_is_drawn(is_labelled.sum() + np.arange(n_rows)))
-    drawn = pool.lottery.draw(is_closed, len(steps))
+    steps = np.flatnonzero(is_drawn(is_labelled.sum() + np.arange(n_rows)))
+    lottery = lottery_for(pool.lottery, is_labelled, scorer.model if scorer else None, seen)
+    drawn = lottery.draw(is_closed, len(steps))
     is_closed[drawn] = True
     candidates = np.r_[drawn, order[~is_closed[order]][: _N_CANDIDATES + n_rows]]
     labelled = order[is_labelled[order]][:_MOST_LABELS]

@@ -46,6 +46,10 @@ class Target:
     def n_outputs(self) -> int:
         return 1 if self.is_regression else len(self.classes)
 
+    @property
+    def labelled_classes(self) -> list[Label]:
+        return [] if self.is_regression else [self.classes[code] for code in self.counts().nonzero()[0]]
+
     def counts(self, rows: NDArray | slice = slice(None)) -> NDArray:
         """Labels by class."""
         codes = self.values[rows]

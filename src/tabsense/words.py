@@ -1,6 +1,6 @@
 """Counts and lists in a sentence."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
@@ -10,3 +10,9 @@ def counted(number: int, noun: str, plural: str = "") -> str:
 def listed(items: Sequence[str], most: int = 8, divider: str = ", ") -> str:
     more = f"{divider}and {len(items) - most:,} more" if len(items) > most else ""
     return divider.join(items[:most]) + more
+
+
+def in_series(items: Iterable[str]) -> str:
+    """Such as "a, b and c"."""
+    *most, last = items
+    return f"{', '.join(most)} and {last}" if most else last

@@ -85,7 +85,7 @@ class PreparedTable:
         return FullRules.of(self.design, self.bands, self.prior, self.table.take(self.sample))
 
     def with_free_rules(self, rules: tuple[Condition, ...]) -> "PreparedTable":
-        """The same, but the head can give each rule its whole effect, and so smears none over the bands."""
+        """A copy in which each rule is a free feature, so that none of its effect goes to the bands."""
         if rules and rules not in self._with_free:
             if len(self._with_free) > 1:  # a fit needs two: with its pins, and without
                 self._with_free.clear()
@@ -105,7 +105,7 @@ class PreparedTable:
         return replace(self, design=design)
 
     def without_key(self, name: str, n_labelled: int) -> "PreparedTable":
-        """The same, but no rule is on that column.
+        """A copy without that column, and without the rules on it.
 
         The column stays if the user included it, if written rules name it, or if it is the only one.
         """

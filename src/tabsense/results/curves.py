@@ -48,7 +48,7 @@ def _searches(
 
 
 def _replay(runs: pd.DataFrame, n_shuffles: int, rng: np.random.Generator) -> tuple[NDArray, NDArray]:
-    """The test score in hand, and the seconds spent, after each step of each shuffle."""
+    """The test score of the best run so far, and the seconds spent, after each step of each shuffle."""
     order = np.array([np.r_[0, 1 + rng.permutation(len(runs) - 1)] for _ in range(n_shuffles)])
     best = np.maximum.accumulate(runs["validation_score"].fillna(-np.inf).to_numpy()[order], axis=1)
     improves = np.c_[np.ones(n_shuffles, dtype=bool), best[:, 1:] > best[:, :-1]]

@@ -42,7 +42,7 @@ def normalised(candidates: pd.DataFrame) -> pd.DataFrame:
 
 
 def chosen(candidates: pd.DataFrame) -> pd.DataFrame:
-    """Each model's draw with the best validation score, the earlier in a tie. Test scores have no say."""
+    """Each model's draw with the best validation score, the earlier in a tie. Test scores are not used."""
     ranked = candidates.sort_values(["validation_score", "draw"], ascending=[False, True])
     return ranked.drop_duplicates(_SEARCHED).sort_values(_SEARCHED)
 

@@ -130,3 +130,9 @@ def columns_of(node: Condition | Expression) -> tuple[str, ...]:
 
 def reads_words(condition: Condition) -> bool:
     return any(isinstance(part, Contains) for part in walk(condition))
+
+
+def compares_with_constants(condition: Condition) -> bool:
+    """Whether each comparison in it is between a column and a constant, with no arithmetic."""
+    comparisons = (node for node in walk(condition) if isinstance(node, Compare))
+    return all(isinstance(node.left, Ref) and isinstance(node.right, Number) for node in comparisons)

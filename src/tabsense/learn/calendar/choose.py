@@ -35,7 +35,7 @@ def choose_calendar(
 
     residuals = Residuals.of(targets, points)
     others = [one for one in _candidates(training.table, dates) if _helps(one, training, labelled, residuals)]
-    # The dates' own bands have taken up any season.
+    # The dates' own bands have absorbed any season, so their points are taken out first.
     residuals = Residuals.of(targets, points, _points_of(dates, training, fitted, labelled))
     seasons = []
     for name in dates:

@@ -12,12 +12,12 @@ from tabsense.table.columns import Table
 
 YEAR = 365.25
 MONTH = YEAR / 12
-_BESIDE_SEASON = 0.3  # a date's bendiness, so that what comes round each year goes to the month
+_BESIDE_SEASON = 0.3  # shrinks a date's own bends, so that the yearly cycle goes to the month
 
 
 @dataclass(frozen=True)
 class Season:
-    """A date whose effect comes round each year, and the range of its labelled rows."""
+    """A date with a yearly cycle, and the range of its labelled rows."""
 
     column: str
     first: float

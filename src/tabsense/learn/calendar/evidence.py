@@ -62,7 +62,7 @@ def has_season(residuals: Residuals, months: NDArray, is_forecast: bool) -> bool
     """Whether a yearly cycle explains the months' means better than a trend and a random walk do.
 
     Before a month has come twice, labels cannot tell the two apart. A forecast must choose all the same.
-    It takes a course for a season if that goes up and down, and ends nearer its start than half of its way.
+    It assumes a season if the means curve, and their net change is under half of their total movement.
     """
     months, (slopes, curvatures) = residuals.totals(months)
     is_recent = months > months.max(initial=-np.inf) - _MOST_MONTHS
@@ -74,9 +74,9 @@ def has_season(residuals: Residuals, months: NDArray, is_forecast: bool) -> bool
     if for_season > CLEAR and np.ptp(months) > 12:
         return True
     is_bent = _log_mean(evidence[1:, 0]) - evidence[0, 0] > CLEAR
-    way = np.linalg.norm(np.diff(means, axis=0), axis=1).sum()
-    comes_round = np.linalg.norm(means[-1] - means[0]) < way / 2
-    return bool(is_forecast and np.ptp(months) < 24 and is_bent and comes_round and for_season > -1)
+    movement = np.linalg.norm(np.diff(means, axis=0), axis=1).sum()
+    is_cyclic = np.linalg.norm(means[-1] - means[0]) < movement / 2
+    return bool(is_forecast and np.ptp(months) < 24 and is_bent and is_cyclic and for_season > -1)
 
 
 def _evidence_by_size(months: NDArray, means: NDArray, noises: NDArray) -> NDArray:

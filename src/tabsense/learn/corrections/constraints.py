@@ -26,6 +26,7 @@ from tabsense.rules.syntax import (
     Or,
     Ref,
     columns_of,
+    compares_with_constants,
     reads_words,
     walk,
 )
@@ -82,10 +83,7 @@ def _parts(rule: Condition) -> Iterator[Condition]:
 
 
 def _is_plain(part: Condition) -> bool:
-    """Whether it reads no words, has no arithmetic, and compares a column only with constants."""
-    tests = (test for test in _tests(part) if isinstance(test, Compare))
-    are_simple = all(isinstance(test.left, Ref) and isinstance(test.right, Number) for test in tests)
-    return are_simple and not reads_words(part)
+    return compares_with_constants(part) and not reads_words(part)
 
 
 def _words(rule: Condition) -> list[str]:

@@ -63,7 +63,7 @@ class OwnEffects:
         return np.vstack([self.points(self.fit(offset, scale, train), test) for train, test in folds])
 
     def choose_scale(self, offset: Unseen, fold: Fold) -> float | None:
-        """The scale with the least loss on the fold's test rows; None if no effects do as well."""
+        """The scale with the least loss on the fold's test rows; None if the effects do not lower it."""
         losses, start = self._targets.take(fold.test).row_losses, offset.held_out[fold.test]
         best, least = None, losses(start).sum()
         for scale in _SCALES * np.sqrt(self._targets.noise):

@@ -18,7 +18,7 @@ from tabsense.rules.syntax import Condition
 from tabsense.table.columns import Table
 
 # Features are divided by this power of their standard deviation, so that rare levels may have larger effects.
-_EVENING = 0.6
+_SCALING_POWER = 0.6
 # A trend mixes a number's value with its rank. This is the value's share, for classes and for a regression.
 _LINEARITY = (0.5, 1.0)
 _FACTOR_PULL = 2.0
@@ -125,7 +125,7 @@ def build_design(
 
     blocks = [_trend(column, _LINEARITY[n_outputs == 1]) for column in bands.values()]
     trends = side_by_side(blocks)
-    trends = trends * (values(trends).std(axis=0, dtype=float) + 0.05) ** -_EVENING
+    trends = trends * (values(trends).std(axis=0, dtype=float) + 0.05) ** -_SCALING_POWER
     trends = sparse.csc_array(trends)
     factor, factor_share = common_factor(values(trends), [block.shape[1] for block in blocks])
     tail, tail_share = long_tail(values(trends))

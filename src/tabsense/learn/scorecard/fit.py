@@ -81,15 +81,15 @@ def _points(training: TrainingSet, linear: Linear, labelled: NDArray) -> NDArray
 
 
 def _random_folds(n_rows: int) -> list[Fold]:
-    everyone = np.arange(n_rows)
-    is_dealt = everyone % _N_RANDOM_FOLDS == np.arange(_N_RANDOM_FOLDS)[:, None]  # the rows are shuffled
-    return [Fold(everyone[~is_test], everyone[is_test]) for is_test in is_dealt]
+    all_rows = np.arange(n_rows)
+    is_in_fold = all_rows % _N_RANDOM_FOLDS == np.arange(_N_RANDOM_FOLDS)[:, None]  # the rows are shuffled
+    return [Fold(all_rows[~is_test], all_rows[is_test]) for is_test in is_in_fold]
 
 
 def _with_own_effects(
     training: TrainingSet, targets: Targets, folds: Sequence[Fold], head: Head, points: Unseen
 ) -> tuple[Head, Unseen]:
-    """The head and its points, with what each word adds to the mixtures, if held-out rows bear that out."""
+    """The head and its points, with what each word adds to the mixtures, if that lowers the held-out loss."""
     design = training.design
     if targets.n_rows < _FEWEST_FOR_WORDS or len(design.conditions) == design.n_dense:
         return head, points
@@ -124,18 +124,18 @@ def _fit_levels(
     columns = [column for column in training.table.columns.values() if len(column.levels) > MANY_LEVELS]
     if not columns or targets.n_rows < _FEWEST_FOR_LEVELS:
         return rules, found
-    everyone, random_folds = np.arange(targets.n_rows), _random_folds(targets.n_rows)
-    judges = folds or random_folds
-    dealt, judged = (np.concatenate([test for _, test in some]) for some in (random_folds, judges))
+    all_rows, random_folds = np.arange(targets.n_rows), _random_folds(targets.n_rows)
+    test_folds = folds or random_folds
+    shuffled, tested = (np.concatenate([test for _, test in some]) for some in (random_folds, test_folds))
 
     for column in sorted(columns, key=lambda column: len(column.levels)):
         levels = LevelEffects(column, training.table.values[column.name][training.rows], targets)
         offset, held_offset = head.left_out + found.left_out, head.held_out + found.held_out
-        penalty = levels.choose_penalty(offset, judges, held_offset[judged])
+        penalty = levels.choose_penalty(offset, test_folds, held_offset[tested])
         if penalty is None:
             continue
-        found.left_out[dealt] += levels.held_out(offset, penalty, random_folds)
-        found.held_out[judged] += levels.held_out(offset, penalty, judges)
+        found.left_out[shuffled] += levels.held_out(offset, penalty, random_folds)
+        found.held_out[tested] += levels.held_out(offset, penalty, test_folds)
         error = float(np.median(np.abs(targets.values - head.left_out - found.left_out))) * 1.5
-        rules += levels.as_rules(levels.fit(offset, penalty, everyone), error)
+        rules += levels.as_rules(levels.fit(offset, penalty, all_rows), error)
     return rules, found

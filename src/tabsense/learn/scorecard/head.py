@@ -1,8 +1,8 @@
 """The head that learns how far to trust the prior.
 
-A row's points are ``trust * prior + features @ weights + base``. Nobody knows in advance how good the prior
-is, how large the other effects are or how much they curve, so the head fits a grid of answers and averages
-them by how well each explains the labels.
+A row's points are ``trust * prior + features @ weights + base``. The prior's quality, the size of the other
+effects and their curvature are hyperparameters. The head fits a grid of them, and averages the fits by their
+marginal likelihood.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -99,14 +99,14 @@ def fit_head(
     uncertainty = shares @ [one.uncertainty for one in fits.values()]
     # Averaging probabilities over the posterior is close to shrinking the points. Where the labels separate
     # cleanly, Laplace's variance is far too large and its mode too small, so the shrinking is bounded.
-    caution = 1.0 if targets.is_regression else 1 / np.sqrt(1 + np.pi / 4 * uncertainty / (1 + uncertainty))
+    shrinkage = 1.0 if targets.is_regression else 1 / np.sqrt(1 + np.pi / 4 * uncertainty / (1 + uncertainty))
     guess_trust = shares @ [setting_at(point).guess_trust for point in fits]
-    from_prior = caution * unit * (shares @ trusts * design.prior_strengths + guess_trust * design.guess)
+    from_prior = shrinkage * unit * (shares @ trusts * design.prior_strengths + guess_trust * design.guess)
     linear, *others = (
-        Linear(caution * some[-1], caution * (design.mixtures @ some[:-1]) + from_prior)
+        Linear(shrinkage * some[-1], shrinkage * (design.mixtures @ some[:-1]) + from_prior)
         for some in (weights, *by_fold)
     )
-    return Head(linear, others, from_prior, caution * left_out, float(shares @ (trusts > 0)))
+    return Head(linear, others, from_prior, shrinkage * left_out, float(shares @ (trusts > 0)))
 
 
 def _explore(

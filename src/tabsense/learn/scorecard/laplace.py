@@ -97,10 +97,10 @@ def _newton_step(
     for _ in range(_MAX_STEPS):
         if size <= 1e-3 * first_size:
             break
-        bent = features.T @ targets.bend(expected, features @ direction) + direction
-        length = size / np.vdot(direction, bent)
-        step, residual = step + length * direction, residual - length * bent
-        eased = cho_solve((root, True), residual, check_finite=False)
-        size, previous = np.vdot(residual, eased), size
-        direction = eased + size / previous * direction
+        curved = features.T @ targets.bend(expected, features @ direction) + direction
+        length = size / np.vdot(direction, curved)
+        step, residual = step + length * direction, residual - length * curved
+        preconditioned = cho_solve((root, True), residual, check_finite=False)
+        size, previous = np.vdot(residual, preconditioned), size
+        direction = preconditioned + size / previous * direction
     return step

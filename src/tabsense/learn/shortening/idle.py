@@ -1,4 +1,4 @@
-"""Columns whose points in the full scorecard are only noise. The head shrinks those, but never to nothing."""
+"""Columns whose points in the full scorecard are only noise. The head shrinks those, but never to zero."""
 
 import numpy as np
 from numpy.typing import NDArray

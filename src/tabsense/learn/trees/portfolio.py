@@ -81,16 +81,16 @@ def portfolio(n_rows: int, n_columns: int, n_trees_a_round: int, max_leaves: int
         Member(0.08, 32, 800, shared | {"min_data_in_leaf": 3, "extra_trees": True}),
     ][: 2 if n_rows > _MOST_ROWS_FOR_ALL else 4 if n_rows >= _FEWEST_ROWS_FOR_ALL else 3]
 
-    # Many classes multiply the trees, so they take fewer and longer steps; so does a tight limit on leaves.
+    # With many classes, or a tight limit on leaves, the members take fewer rounds at a higher rate.
     planned = n_trees_a_round * sum(member.n_leaves * member.n_rounds for member in members)
     excess = max(1.0, planned / max_leaves)
-    haste = max(excess, n_trees_a_round / 3) ** 0.5
+    speedup = max(excess, n_trees_a_round / 3) ** 0.5
     members = [
         replace(
             one,
-            rate=min(one.rate * haste, 0.3),
+            rate=min(one.rate * speedup, 0.3),
             n_leaves=max(2, int(one.n_leaves / excess**0.5)),
-            n_rounds=int(one.n_rounds / haste),
+            n_rounds=int(one.n_rounds / speedup),
         )
         for one in members
     ]

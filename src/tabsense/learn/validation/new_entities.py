@@ -48,8 +48,8 @@ def with_intervals_for_new_entities(fit: Fit, training: TrainingSet, options: Fi
         labels = scale.outliers.clipped
         known = np.mean((labels[fit.held_rows] - fit.held_points[:, 0]) ** 2)
         excess = np.mean((labels[held_rows] - held_points) ** 2) - known
-        caution = stdtrit(n_entities - 1, 0.95) / ndtri(0.95)  # a few entities say little of the next
-        response = _with_doubt(response, training, name, float(caution * np.sqrt(max(excess, 0))))
+        inflation = stdtrit(n_entities - 1, 0.95) / ndtri(0.95)  # a few entities say little of the next
+        response = _with_doubt(response, training, name, float(inflation * np.sqrt(max(excess, 0))))
     else:
         for_new = fit_response(replace(training, splits=splits), scale, folds, held_rows, held_points)
         response = replace_fields(for_new, lowest=response.lowest, highest=response.highest)

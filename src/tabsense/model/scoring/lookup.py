@@ -17,7 +17,16 @@ from numpy.typing import NDArray
 
 from tabsense.rules.evaluate import holds
 from tabsense.rules.precision import exact_tests
-from tabsense.rules.syntax import And, Compare, Condition, InSet, Number, Ref, columns_of, walk
+from tabsense.rules.syntax import (
+    And,
+    Compare,
+    Condition,
+    InSet,
+    Number,
+    columns_of,
+    compares_with_constants,
+    walk,
+)
 from tabsense.table.columns import UNSEEN, Column, Table
 
 _STRIDE = 4  # the compiled loops take cuts and outputs this many at a time, so both are padded
@@ -99,10 +108,7 @@ def _slots_of(condition: Condition, slots: Table) -> NDArray:
 
 
 def _is_simple(condition: Condition) -> bool:
-    """Whether it reads one column, and compares it with nothing but constants."""
-    comparisons = (node for node in walk(condition) if isinstance(node, Compare))
-    are_plain = all(isinstance(node.left, Ref) and isinstance(node.right, Number) for node in comparisons)
-    return are_plain and len(columns_of(condition)) == 1
+    return compares_with_constants(condition) and len(columns_of(condition)) == 1
 
 
 def _just_above(value: float) -> float:

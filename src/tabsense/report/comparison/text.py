@@ -10,6 +10,7 @@ from tabsense.results.effects import Effect
 from tabsense.results.estimate import Estimate
 from tabsense.results.leaderboard import Standing
 from tabsense.results.records import METRIC_NAMES, SEARCH, Series
+from tabsense.words import in_series
 
 
 @dataclass(frozen=True)
@@ -100,11 +101,6 @@ def points(change: Estimate, sign: str = "") -> str:
     return value if math.isnan(change.margin) else f"{value} ± {100 * change.margin:.1f}"
 
 
-def listed(names: Iterable[str]) -> str:
-    *most, last = names
-    return f"{', '.join(most)} and {last}" if most else last
-
-
 def conclusions(standings: Sequence[Standing], scale: Scale) -> list[str]:
     if not standings:
         return []
@@ -116,7 +112,7 @@ def probe_conclusion(text: ProbeText, effects: Sequence[Effect]) -> tuple[str, s
     """What happened to each model, and, if trees and networks clearly differ, what that says."""
     if not effects:
         return "This probe did not finish.", ""
-    changes = listed(f"{effect.model} by {points(effect.change, '+')}" for effect in effects)
+    changes = in_series(f"{effect.model} by {points(effect.change, '+')}" for effect in effects)
     happened = f"{text.action} changes the score of {changes} points."
     trees, networks = (
         [one.change for one in effects if one.family == family] for family in ("tree", "network")
@@ -133,10 +129,10 @@ def cautions(standings: Sequence[Standing], trials: pd.DataFrame, series: Iterab
     """What should temper the ranking. ``trials`` are those of the search."""
     sentences = []
     if constant := [one.model for one in standings if one.constant]:
-        sentences.append(f"Every test row of a fold got the same prediction from {listed(constant)}.")
+        sentences.append(f"Every test row of a fold got the same prediction from {in_series(constant)}.")
     if stopped := [one.model for one in standings if one.cut_short]:
         sentences.append(
-            f"Training of {listed(stopped)} was stopped at the time limit; more time may raise the score."
+            f"Training of {in_series(stopped)} was stopped at the time limit; more time may raise the score."
         )
     ranked = {one.model for one in standings}
     for model in dict.fromkeys(
@@ -161,7 +157,9 @@ def _winner(standings: Sequence[Standing], scale: Scale) -> str:
     close = [one.model for one in others if not (first.tuned - one.tuned).is_clear]
     if close:
         verb = "are" if len(close) > 1 else "is"
-        return f"{first.model} scores highest, with {score}, but {listed(close)} {verb} within {scale.noise}."
+        return (
+            f"{first.model} scores highest, with {score}, but {in_series(close)} {verb} within {scale.noise}."
+        )
     lead = points(first.tuned - others[0].tuned)
     return f"{first.model} wins, with {score}: {lead} points ahead of {others[0].model}."
 

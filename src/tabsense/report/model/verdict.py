@@ -5,7 +5,7 @@ from tabsense.report.model.checks import Group
 from tabsense.report.model.effects import Effect
 from tabsense.report.model.evidence import Evidence
 from tabsense.report.model.words import share_text
-from tabsense.words import counted, listed
+from tabsense.words import counted, in_series, listed
 
 CHANCE = {"AUC": 0.5, "R-squared": 0.0}
 _FEW_LABELS = 50
@@ -80,8 +80,8 @@ def _against_baselines(evidence: Evidence) -> str | None:
 def _main_columns(effects: list[Effect]) -> str:
     if not effects:
         return "No column moves the score: every row gets the same one."
-    *others, last = (f"“{effect.column}”" for effect in effects[:3])
-    return f"The score depends most on {', '.join(others)}{' and ' if others else ''}{last}."
+    columns = in_series(f"“{effect.column}”" for effect in effects[:3])
+    return f"The score depends most on {columns}."
 
 
 def _origins(evidence: Evidence, effects: list[Effect]) -> str | None:

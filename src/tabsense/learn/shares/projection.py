@@ -16,6 +16,7 @@ from tabsense.learn.shares.rates import N_DRAWS, draw_rates
 from tabsense.learn.shares.sampling import Sample
 from tabsense.learn.targets import softmax
 from tabsense.learn.training_set import TrainingSet
+from tabsense.rules.evaluate import truth_matrix
 from tabsense.table.columns import Table
 
 _FEWEST_SCORED, _MOST_SCORED, _MOST_SCORES = 20_000, 200_000, 5_000_000
@@ -178,6 +179,10 @@ class Projection:
 
 def distances_from_centre(design: Design, table: Table) -> NDArray:
     """How unusual each row is, over the columns' trends."""
-    trends = design.mixtures[:, design.groups["trends"]]
+    n_rules = design.n_dense  # words have no trends, and finding them is slow
+    trends = design.mixtures[:n_rules, design.groups["trends"]]
     blocks = (table.take(slice(start, start + _BLOCK_ROWS)) for start in range(0, table.n_rows, _BLOCK_ROWS))
-    return np.concatenate([np.linalg.norm(design.centred_truth(block) @ trends, axis=1) for block in blocks])
+    truths = (truth_matrix(design.conditions[:n_rules], block) for block in blocks)
+    return np.concatenate(
+        [np.linalg.norm((truth - design.coverage[:n_rules]) @ trends, axis=1) for truth in truths]
+    )

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from tabsense.errors import TabSenseWarning
 from tabsense.model.parts import Model, Scorecard, Term
-from tabsense.model.record import Record
+from tabsense.model.record.fit import Record
 from tabsense.model.scoring.outputs import output_columns
 from tabsense.model.scoring.scorer import Scorer
 from tabsense.model.sql.export import to_sql

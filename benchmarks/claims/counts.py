@@ -9,7 +9,7 @@ from folders import folders_in, read_folder
 from sklearn.metrics import roc_auc_score
 
 from tabsense import LabelError, TabSenseClassifier
-from tabsense.learn.shares.outlook import class_tally
+from tabsense.learn.shares.performance import class_tally
 
 MOST_ROWS = 1500
 N_ROUNDS = 3
@@ -73,7 +73,7 @@ def trials(path: Path, share: float | None, n_labels: int, seed: int) -> Iterato
             }
             if line["share is given"]:
                 threshold = np.quantile(chances, 0.9)
-                claim = class_tally(model._calibrated(), rare).cut(threshold).found
+                claim = class_tally(model._calibrated(), rare).cut(threshold).recall
                 judged = ~is_labelled if model.model_.trees or is_labelled.mean() > 0.25 else slice(None)
                 found = np.mean(chances[judged][truth[judged]] >= threshold)
                 line |= {

@@ -13,7 +13,7 @@ from folders import folders_in, read_folder
 
 from tabsense import TabSenseClassifier, TabSenseRegressor, TabSenseWarning
 from tabsense.metrics import mean_auc, r_squared
-from tabsense.model.validation import RANDOM_ROWS
+from tabsense.model.record.validation import RANDOM_ROWS
 
 LABEL_COUNTS = (12, 40, 200)
 KINDS = {"R-squared": 1, "AUC, two classes": 2, "AUC, three classes": 3}  # by their number of outputs

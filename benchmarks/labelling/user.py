@@ -17,7 +17,7 @@ import pandas as pd
 from tabsense import LabelError, TabSenseClassifier, TabSenseWarning
 from tabsense.bench.data import Dataset
 from tabsense.bench.fewshot.tasks import load_sources
-from tabsense.learn.suggest import RowQueue
+from tabsense.learn.labelling.suggest import RowQueue
 from tabsense.metrics import mean_auc
 
 COUNTS = {"page": (16, 32, 48), "random": (16, 32, 48, 64)}
@@ -61,7 +61,7 @@ def trials(dataset: Dataset, seed: int) -> Iterator[dict]:
                 "auc": 100 * (shown.low <= auc(model) / 100 <= shown.high),
             }
         queue = RowQueue(
-            table.pool.lottery, model.suggest(table, np.where(is_labelled, truth, None), 3).tolist()
+            table.pool.random_order, model.suggest(table, np.where(is_labelled, truth, None), 3).tolist()
         )
         is_labelled[queue.next_row(is_labelled) if row is None else row] = True
         row = queue.next_row(is_labelled)

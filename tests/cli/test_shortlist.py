@@ -6,8 +6,8 @@ from customers import make_customers
 from tabsense import TabSenseClassifier, TabSenseRegressor, load, read_table
 from tabsense.errors import SettingError
 from tabsense.model.decisions.gains import flagged_at, gain_of
-from tabsense.model.outlook import Cut
-from tabsense.model.shares import Interval
+from tabsense.model.record.performance import OperatingPoint
+from tabsense.model.record.shares import Interval
 
 
 @pytest.fixture
@@ -97,7 +97,10 @@ def test_gains_are_read_between_cuts():
     def exactly(value):
         return Interval(value, value, value)
 
-    cuts = [Cut(0.6, 0.1, exactly(0.8), exactly(0.4)), Cut(0.0, 1.0, exactly(0.2), exactly(1.0))]
+    cuts = [
+        OperatingPoint(0.6, 0.1, exactly(0.8), exactly(0.4)),
+        OperatingPoint(0.0, 1.0, exactly(0.2), exactly(1.0)),
+    ]
     assert [end.value for end in gain_of(cuts, 0.05)] == pytest.approx([0.8, 0.2])
     assert [end.value for end in gain_of(cuts, 0.55)] == pytest.approx([0.14 / 0.55, 0.7])
     assert flagged_at(cuts, 0.3) == pytest.approx(0.55)

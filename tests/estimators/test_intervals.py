@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from tabsense import TabSenseRegressor
-from tabsense.learn.amounts.bounds import natural_bounds
+from tabsense.learn.regression.bounds import natural_bounds
 from tabsense.model.checks import check_model
 from tabsense.model.parts import LocalErrors, NewLevels, Trend, Width
 from tabsense.model.store import load_model

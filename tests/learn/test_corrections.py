@@ -11,7 +11,7 @@ from scipy.special import logit
 
 from tabsense import TabSenseClassifier, TabSenseRegressor, load
 from tabsense.errors import ModelFileError, SettingError
-from tabsense.model.editable import editable_rules
+from tabsense.model.describe.editable import editable_rules
 
 FEE = "fee, net (€)"
 # The labels say that leaving falls with tenure, rises with calls, and is rare on Gold.
@@ -209,7 +209,7 @@ def test_a_correction_that_cannot_hold_is_refused(corrections, message):
     [
         ("corrections", {"directions": {"height": 1}}, "a bad direction"),
         ("corrections", {"forbidden": [{"is": "missing", "column": "height"}]}, "unknown column"),
-        ("opinions", [[{"is": "missing", "column": "plan"}, [1.0]]], "wrong length"),
+        ("prior_rules", [[{"is": "missing", "column": "plan"}, [1.0]]], "wrong length"),
         ("thresholds", [0.5], "wrong number of classes"),
         ("gains", [[], []], "bad gains"),
     ],

@@ -6,8 +6,8 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from tabsense import TabSenseClassifier
-from tabsense.learn.scorecard import hyperprior
-from tabsense.learn.scorecard.directions import long_tail
+from tabsense.learn.design import hyperprior
+from tabsense.learn.design.directions import long_tail
 
 SHIFT = np.r_[np.tile([1.0, -1.0], 4), np.zeros(8)]
 

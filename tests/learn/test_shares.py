@@ -6,7 +6,7 @@ from scipy.special import expit
 
 from tabsense import SettingError, TabSenseClassifier, TabSenseRegressor, TabSenseWarning, load
 from tabsense.cli import main
-from tabsense.learn.shares.outlook import class_tally, outlook_of
+from tabsense.learn.shares.performance import class_tally, performance_of
 
 RULES = 'Conditions for class "yes":\n- a > 1 (strength 1.5)\nConditions for class "no":\n- a < 0\n'
 
@@ -43,7 +43,7 @@ def test_counts_and_recall_hold_for_the_table(draw):
         chances, truth = model.predict_proba(X)[:, 1], y == "yes"
         _, share, low, high = model.shares_.iloc[1]
         assert chances.mean() == pytest.approx(share, rel=0.005)
-        found = class_tally(model._calibrated(), 1).cut(threshold := np.quantile(chances, 0.9)).found
+        found = class_tally(model._calibrated(), 1).cut(threshold := np.quantile(chances, 0.9)).recall
         ratios.append(share / truth.mean())
         holds.append(low <= truth.mean() <= high)
         recall_holds.append(found.low <= np.mean(chances[truth] >= threshold) <= found.high)
@@ -119,7 +119,7 @@ def test_many_classes(n_labels):
     assert shares["share"].sum() == pytest.approx(1, abs=1e-4)
     assert ((shares["low"] - 0.02 < truth) & (truth < shares["high"] + 0.02)).all()
     np.testing.assert_allclose(model.predict_proba(X).mean(axis=0), shares["share"], rtol=0.005)
-    found = outlook_of(model._calibrated()).classes[0].found
+    found = performance_of(model._calibrated()).classes[0].recall
     assert found.low - 0.02 < np.mean(model.predict(X)[y == 0] == 0) < found.high + 0.02
 
 

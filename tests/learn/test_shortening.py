@@ -8,8 +8,8 @@ from scipy.special import logit
 
 from tabsense import TabSenseClassifier, TabSenseRegressor
 from tabsense.learn.shortening.stepwise import Stepwise
-from tabsense.model.opinions import opinions_of
-from tabsense.model.summary import describe_form
+from tabsense.model.describe.summary import describe_form
+from tabsense.model.prior_rules import prior_rules_of
 
 FULL = 10**6
 
@@ -26,8 +26,8 @@ def test_the_default_scorecard_is_short_round_and_faithful(tmp_path):
     assert np.corrcoef([logit(one.predict_proba(X)[:, 1]) for one in (short, full)])[0, 1] > 0.99
     assert all(round(term.points[1], 2) == term.points[1] for term in terms_of(short))
     assert {"tenure > 30", "calls >= 4"} <= set(short.rules_["rule"])
-    assert opinions_of(short.model_) == opinions_of(full.model_)
-    assert len(opinions_of(short.model_)) == 6
+    assert prior_rules_of(short.model_) == prior_rules_of(full.model_)
+    assert len(prior_rules_of(short.model_)) == 6
 
 
 def test_steps_are_steady_and_idle_columns_are_dropped():

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from tabsense import TabSenseClassifier, TabSenseError, TabSenseRegressor
-from tabsense.learn.inputs import ColumnChoices, read_inputs
-from tabsense.learn.prepare import ENTITY_KEY
+from tabsense.learn.preparation.inputs import ColumnChoices, read_inputs
+from tabsense.learn.preparation.prepare import ENTITY_KEY
 from tabsense.learn.training_set import make_training_set
 from tabsense.table.target.read import read_target
 

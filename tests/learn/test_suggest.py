@@ -6,8 +6,8 @@ from click.testing import CliRunner
 from tabsense import TabSenseClassifier, TabSenseRegressor, load
 from tabsense.cli import main
 from tabsense.errors import LabelError, SettingError, TabSenseWarning
-from tabsense.learn.shares.lottery import Lottery
-from tabsense.learn.suggest import RowQueue
+from tabsense.learn.labelling.suggest import RowQueue
+from tabsense.learn.preparation.random_order import RandomOrder
 from tabsense.table.read import read_table
 
 
@@ -82,8 +82,8 @@ def test_a_prepared_table_gives_the_same_rows_and_skipped_ones_stay_out():
 
 
 def test_a_queue_draws_every_sixth_label_at_random_whatever_is_skipped():
-    lottery = Lottery(firsts=np.arange(30), places=np.arange(30))
-    queue, is_labelled, given = RowQueue(lottery, range(20, 30)), np.zeros(30, bool), []
+    random_order = RandomOrder(firsts=np.arange(30), places=np.arange(30))
+    queue, is_labelled, given = RowQueue(random_order, range(20, 30)), np.zeros(30, bool), []
     while (row := queue.next_row(is_labelled, skipped=[0, 22])) is not None:
         is_labelled[row] = True
         given.append(row)

@@ -13,7 +13,7 @@ from tabsense.learn.targets import softmax
 from tabsense.learn.trees.boosters import as_matrix, trees_of
 from tabsense.learn.trees.portfolio import portfolio
 from tabsense.model.parts import Model, Scorecard
-from tabsense.model.record import Record
+from tabsense.model.record.fit import Record
 from tabsense.model.scoring.scorer import Scorer
 from tabsense.table.encode import encode
 from tabsense.table.infer import infer_table

@@ -6,7 +6,7 @@ from tabsense import TabSenseClassifier
 from tabsense.errors import LanguageModelError, SettingError
 from tabsense.llm.batch import BatchFolder
 from tabsense.llm.writer import Request
-from tabsense.model.summary import describe_consultation
+from tabsense.model.describe.summary import describe_consultation
 
 
 def answer(request, text, encoding="utf-8"):

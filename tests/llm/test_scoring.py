@@ -74,7 +74,7 @@ def test_the_prior_has_common_sense():
     model = TabSenseClassifier("Was the review good or bad?", llm=f"local:{NAME}").fit(
         X, ["bad", "good"] + [None] * 18
     )
-    strengths = {one.condition.levels[0]: one.strengths[1] for one in model.model_.record.opinions}
+    strengths = {one.condition.levels[0]: one.strengths[1] for one in model.model_.record.prior_rules}
     assert strengths["delicious"] > 0 > strengths["disgusting"]
 
 
@@ -91,7 +91,7 @@ def test_any_label_text_many_columns_and_amounts():
     model = TabSenseClassifier("Which?", llm=f"local:{NAME}").fit(
         X.iloc[:, :3], ["<=50K", "très\nbon", "très"] * 10
     )
-    assert {len(one.strengths) for one in model.model_.record.opinions} == {3}
+    assert {len(one.strengths) for one in model.model_.record.prior_rules} == {3}
     wide = TabSenseRegressor("How much?", llm=f"local:{NAME}").fit(X.assign(V7=X.sum(axis=1)), X["part 0"])
     assert wide.model_.record.consultation.n_requests == 104 * 4
     assert wide.model_.record.consultation.notes[0].endswith("in words: V7")

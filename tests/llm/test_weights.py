@@ -37,7 +37,7 @@ def test_the_default_model_gets_obvious_signs_right_through_its_readout(monkeypa
     model = TabSenseClassifier(task="Will this borrower default on the loan?", llm="local")
     model.fit(X, ["no", *[None] * 38, "yes"])
     weights.load.cache_clear()
-    for_default = {one.condition.levels[0]: one.strengths[1] for one in model.model_.record.opinions}
+    for_default = {one.condition.levels[0]: one.strengths[1] for one in model.model_.record.prior_rules}
     assert for_default["terrible"] > 0 > for_default["excellent"]
     assert for_default["unemployed"] > 0 > for_default["stable"]
 

@@ -6,7 +6,7 @@ from tabsense import TabSenseClassifier
 from tabsense.errors import SettingError
 from tabsense.model.classes import positive_class
 from tabsense.model.parts import Model, Response, Scorecard, Term
-from tabsense.model.record import Record
+from tabsense.model.record.fit import Record
 from tabsense.model.scoring.outputs import output_columns
 from tabsense.model.scoring.scorer import Scorer
 from tabsense.rules.syntax import Compare, InSet, Number, Ref

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from tabsense.learn.targets import softmax
 from tabsense.model.parts import Model, Scorecard, Term
-from tabsense.model.record import Record
+from tabsense.model.record.fit import Record
 from tabsense.model.scoring.scorer import Scorer, in_units
 from tabsense.rules.evaluate import truth_matrix
 from tabsense.rules.parse import parse_rule

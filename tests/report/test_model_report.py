@@ -20,7 +20,7 @@ from tabsense.cli import main
 from tabsense.errors import LabelError, SettingError, TableError, TabSenseWarning
 from tabsense.estimators.evidence import gather_evidence
 from tabsense.metrics import mean_auc
-from tabsense.model.editable import editable_rules
+from tabsense.model.describe.editable import editable_rules
 from tabsense.prior.parts import Consultation
 from tabsense.report.model import checks
 from tabsense.report.model import evidence as model_evidence

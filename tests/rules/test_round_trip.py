@@ -100,9 +100,9 @@ def test_a_rule_round_trips(columns, data):
 @given(tables(), st.lists(words, min_size=2, max_size=3, unique=True), st.data())
 def test_a_file_of_rules_round_trips(columns, classes, data):
     strengths = st.floats(-1e6, 1e6)
-    opinions = [
+    prior_rules = [
         WeightedRule(data.draw(conditions(columns)), k, data.draw(strengths)) for k in range(len(classes))
     ]
-    reading = read_reply(rule_file_text(opinions, columns, classes), columns, classes)
-    assert [WeightedRule(*rule) for rule in reading.rules] == opinions
+    reading = read_reply(rule_file_text(prior_rules, columns, classes), columns, classes)
+    assert [WeightedRule(*rule) for rule in reading.rules] == prior_rules
     assert not reading.dropped

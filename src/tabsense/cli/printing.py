@@ -11,11 +11,11 @@ from rich.console import Console
 from rich.table import Table
 
 from tabsense.cli.messages import with_flags
-from tabsense.model import summary
+from tabsense.model.describe import summary
+from tabsense.model.describe.text_columns import text_columns, without_words
 from tabsense.model.parts import Model
 from tabsense.model.scoring.explain import points_text, rules_frame
 from tabsense.model.scoring.scorer import Scorer
-from tabsense.model.text_columns import text_columns, without_words
 from tabsense.table.columns import Table as Rows
 from tabsense.words import counted, listed
 

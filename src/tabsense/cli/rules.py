@@ -14,9 +14,9 @@ from tabsense.files import output_name, refuse_overwrite, write_file
 )
 def command(model_file: Path, top: int | None, output: Path | None) -> None:
     """Print a model's rules, or write them out for editing."""
-    from tabsense.model.editable import editable_rules
+    from tabsense.model.describe.editable import editable_rules
+    from tabsense.model.describe.summary import describe_form
     from tabsense.model.store import load_model
-    from tabsense.model.summary import describe_form
 
     refuse_overwrite(output, model_file)
     model = load_model(model_file)

@@ -19,17 +19,17 @@ from tabsense.estimators.question import make_question
 from tabsense.estimators.settings import fit_options, provenance_of, with_corrections
 from tabsense.learn.build import build_model
 from tabsense.learn.corrections.read import Requested
-from tabsense.learn.inputs import ColumnChoices, Inputs
+from tabsense.learn.labelling.progress import Progress, judge_progress
 from tabsense.learn.options import FitOptions
-from tabsense.learn.prepare import PreparedTable, prepare_table
-from tabsense.learn.progress import Progress, judge_progress
+from tabsense.learn.preparation.inputs import ColumnChoices, Inputs
+from tabsense.learn.preparation.prepare import PreparedTable, prepare_table
 from tabsense.learn.shares.estimate import Calibrated
 from tabsense.learn.training_set import TrainingSet, make_training_set
 from tabsense.learn.validation.cross_validation import HeldOut, cross_validate
 from tabsense.llm.replies import DIVIDER
-from tabsense.model.opinions import saved_prior_of
+from tabsense.model.prior_rules import saved_prior_of
+from tabsense.model.record.validation import Validation
 from tabsense.model.scoring.scorer import Scorer
-from tabsense.model.validation import Validation
 from tabsense.prior.consult import PriorSource, prior_source
 from tabsense.prior.parts import Consultation
 from tabsense.prior.saved import SavedPrior

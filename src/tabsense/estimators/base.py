@@ -18,7 +18,7 @@ from tabsense.errors import LabelError, SettingError
 from tabsense.estimators.monthly import MonthlyMixin
 from tabsense.estimators.settings import NEVER_SAVED
 from tabsense.files import PathLike, write_file
-from tabsense.learn.inputs import ColumnChoices, Inputs, read_inputs
+from tabsense.learn.preparation.inputs import ColumnChoices, Inputs, read_inputs
 from tabsense.model.parts import Model
 from tabsense.model.scoring.explain import explanation_frame, rules_frame
 from tabsense.model.scoring.scorer import Scorer
@@ -165,8 +165,8 @@ class ModelEstimator(MonthlyMixin, TableEstimator):
         >>> sorted(rows.tolist())
         [1, 2]
         """
-        from tabsense.learn.prepare import PreparedTable
-        from tabsense.learn.suggest import pool_for, suggest_rows
+        from tabsense.learn.labelling.suggest import pool_for, suggest_rows
+        from tabsense.learn.preparation.prepare import PreparedTable
 
         scorer, is_prepared = self._scorer_for(X, y), isinstance(X, PreparedTable)
         table = X.table if is_prepared else scorer.encode(X) if scorer else self._read(X).table

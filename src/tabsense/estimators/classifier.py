@@ -16,8 +16,8 @@ from tabsense.estimators.adaptive import AdaptiveEstimator
 from tabsense.estimators.model_classifier import ModelClassifier
 from tabsense.estimators.shortlist import ShortlistMixin
 from tabsense.learn.shares.sampling import look_dealt_out
-from tabsense.model.parts import Label
-from tabsense.model.summary import doubt_about_shares
+from tabsense.model.describe.summary import doubt_about_shares
+from tabsense.table.columns import Label
 from tabsense.table.target.read import Target, read_target
 from tabsense.table.target.rows import Rows
 from tabsense.table.target.spelling import class_key

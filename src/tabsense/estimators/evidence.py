@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from tabsense.errors import LabelError, SettingError, TableError, TabSenseWarning
 from tabsense.learn.shares.estimate import Calibrated
 from tabsense.learn.shares.gains import gains_of
-from tabsense.learn.shares.outlook import outlook_of
+from tabsense.learn.shares.performance import performance_of
 from tabsense.learn.validation.baselines import score_baselines
 from tabsense.learn.validation.cross_validation import HeldOut
 from tabsense.model.scoring.scorer import Scorer
@@ -59,8 +59,8 @@ def gather_evidence(
         record = replace(model.record, validation=held.validation(), gains=gains)
         scorer = Scorer(replace(model, record=record))
     baselines = score_baselines(table, labels, weights, held)
-    outlook = outlook_of(calibrated) if calibrated else None
-    return Evidence(scorer, table, labelled, labels[labelled], tested, baselines, groups, outlook)
+    performance = performance_of(calibrated) if calibrated else None
+    return Evidence(scorer, table, labelled, labels[labelled], tested, baselines, groups, performance)
 
 
 def read_group(X: Any, group: Any) -> Table:

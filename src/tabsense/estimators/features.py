@@ -12,7 +12,7 @@ from tabsense.errors import SettingError
 from tabsense.estimators.base import TableEstimator
 from tabsense.estimators.question import make_question
 from tabsense.learn.hashes import row_hashes
-from tabsense.learn.prepare import candidate_bands, resolution_for
+from tabsense.learn.preparation.prepare import candidate_bands, resolution_for
 from tabsense.learn.text.lexicon import commonest_words
 from tabsense.prior.consult import prior_source
 from tabsense.rules.evaluate import truth_matrix

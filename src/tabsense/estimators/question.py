@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from tabsense.errors import SettingError, TabSenseWarning, did_you_mean
-from tabsense.learn.inputs import Inputs
+from tabsense.learn.preparation.inputs import Inputs
 from tabsense.prior.parts import LOW_AND_HIGH, Question
 from tabsense.table.target.read import Target
 

@@ -12,9 +12,8 @@ from sklearn.utils import check_random_state
 from tabsense.errors import SettingError
 from tabsense.learn.assemble import Provenance
 from tabsense.learn.corrections.read import Requested, read_corrections
-from tabsense.learn.options import FitOptions
+from tabsense.learn.options import MAX_LEAVES, FitOptions
 from tabsense.learn.training_set import TrainingSet
-from tabsense.learn.trees.portfolio import MAX_LEAVES
 from tabsense.threads import count_threads
 
 # An address can hold a password, and a stranger's file must not choose where a refit sends its requests.

@@ -14,11 +14,11 @@ from tabsense.estimators import TabSenseRegressor
 from tabsense.label.priors import Consultation, Priors
 from tabsense.label.setup import Estimator, Setup
 from tabsense.label.worker import Worker
-from tabsense.learn.prepare import PreparedTable
-from tabsense.learn.progress import Progress
-from tabsense.learn.shares.examples import lottery_for
-from tabsense.learn.suggest import RowQueue
-from tabsense.model.validation import Validation
+from tabsense.learn.labelling.progress import Progress
+from tabsense.learn.labelling.suggest import RowQueue
+from tabsense.learn.preparation.prepare import PreparedTable
+from tabsense.learn.shares.examples import random_order_for
+from tabsense.model.record.validation import Validation
 from tabsense.steps import reporting_to
 from tabsense.table.frames import FileTable
 from tabsense.table.target.read import Target
@@ -100,13 +100,15 @@ class Learner:
             if n_open := table.table.n_rows - int(target.is_labelled.sum()) - len(skipped):
                 chosen = estimator.suggest(table, target, min(n_open, _N_QUEUED), skip=skipped).tolist()
         except TabSenseError as error:
-            return Learned(snapshot, table, RowQueue(table.pool.lottery, ()), error=str(error))
+            return Learned(snapshot, table, RowQueue(table.pool.random_order, ()), error=str(error))
         fitted = None if rules is None else estimator
         if fitted:  # a model's first guess builds its look-up tables, which must not hold up the next row
             fitted.predict(self._X.take(np.arange(1)))
         model = fitted.model_ if fitted else None
-        lottery = lottery_for(table.pool.lottery, target.is_labelled, model, target.labelled_classes)
-        return Learned(snapshot, table, RowQueue(lottery, chosen), fitted, rules)
+        random_order = random_order_for(
+            table.pool.random_order, target.is_labelled, model, target.labelled_classes
+        )
+        return Learned(snapshot, table, RowQueue(random_order, chosen), fitted, rules)
 
     def _prepare(self, setup: Setup, target: Target) -> tuple[Estimator, PreparedTable]:
         """With the prior if it has come, and otherwise without."""

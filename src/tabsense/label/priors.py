@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from tabsense.files import write_file
 from tabsense.label.setup import Setup
 from tabsense.label.worker import Worker
-from tabsense.learn.prepare import PreparedTable
+from tabsense.learn.preparation.prepare import PreparedTable
 from tabsense.llm.spec import parse_spec
 from tabsense.steps import reporting_to
 from tabsense.table.target.read import Target

@@ -10,7 +10,7 @@ import numpy as np
 from tabsense.estimators import TabSenseRegressor
 from tabsense.label.learner import Learned, Snapshot
 from tabsense.label.session import Session
-from tabsense.model import summary
+from tabsense.model.describe import summary
 from tabsense.rules.text import to_text
 from tabsense.table.columns import Table
 from tabsense.table.uninformative import EARLIER_SCORE

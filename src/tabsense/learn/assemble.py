@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from tabsense.learn.inputs import Inputs
+from tabsense.learn.preparation.inputs import Inputs
 from tabsense.model.parts import Model, Response, Scorecard, Tree
-from tabsense.model.record import Record
+from tabsense.model.record.fit import Record
 from tabsense.prior.parts import Prior, Question
 from tabsense.rules.syntax import Expression
 from tabsense.table.columns import Table

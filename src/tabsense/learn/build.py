@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from tabsense.errors import TabSenseWarning
 from tabsense.learn.assemble import Provenance, assemble, record_of
+from tabsense.learn.design.features import Design
 from tabsense.learn.fit import fit_predictor
 from tabsense.learn.options import FitOptions
 from tabsense.learn.profile import with_profile
-from tabsense.learn.scorecard.design import Design
 from tabsense.learn.scorecard.terms import DECIMALS
 from tabsense.learn.shares.estimate import Calibrated, calibrate, with_base_shifted
 from tabsense.learn.shares.gains import gains_of, usual_thresholds
@@ -21,9 +21,9 @@ from tabsense.learn.training_set import TrainingSet
 from tabsense.learn.validation.cross_validation import HeldOut, cross_validate
 from tabsense.learn.validation.diagnostics import giveaways, prior_score
 from tabsense.learn.validation.new_entities import with_intervals_for_new_entities
+from tabsense.model.describe.summary import doubt_about_shares
 from tabsense.model.parts import Model
-from tabsense.model.record import Opinion, Record
-from tabsense.model.summary import doubt_about_shares
+from tabsense.model.record.fit import PriorRule, Record
 from tabsense.prior.saved import SavedPrior
 from tabsense.words import listed
 
@@ -68,7 +68,7 @@ def build_model(
         validation=held_out.validation() if held_out else None,
         corrections=options.corrections,
         saved_prior=SavedPrior.of(prepared.prior, prepared.question, training.table),
-        opinions=tuple(_opinions(training.design)),
+        prior_rules=tuple(_prior_rules(training.design)),
         thresholds=usual_thresholds(calibrated) if calibrated else (),
         gains=gains_of(calibrated) if calibrated and validate else (),
     )
@@ -82,12 +82,12 @@ def build_model(
     return Built(model, held_out, calibrated)
 
 
-def _opinions(design: Design) -> Iterator[Opinion]:
+def _prior_rules(design: Design) -> Iterator[PriorRule]:
     """The scorecard keeps few of the prior's rules, and `suggest` and the report need them all."""
     strengths = design.prior_strengths
     strengths = (strengths - strengths[:, :1] if strengths.shape[1] == 2 else strengths).round(DECIMALS) + 0.0
     for rule in strengths.any(axis=1).nonzero()[0].tolist():
-        yield Opinion(design.conditions[rule], tuple(strengths[rule].tolist()))
+        yield PriorRule(design.conditions[rule], tuple(strengths[rule].tolist()))
 
 
 def _cautions(record: Record) -> Iterator[str]:

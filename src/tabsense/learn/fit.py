@@ -8,13 +8,13 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from tabsense.learn.amounts.response import fit_response
-from tabsense.learn.amounts.scale import choose_scale
 from tabsense.learn.assemble import Predictor, assemble
 from tabsense.learn.calendar.choose import choose_calendar
 from tabsense.learn.calendar.trees import blend_within_seasons
 from tabsense.learn.corrections.constraints import hidden_from_trees
 from tabsense.learn.options import FitOptions
+from tabsense.learn.regression.response import fit_response
+from tabsense.learn.regression.scale import choose_scale
 from tabsense.learn.scorecard.fit import fit_scorecard
 from tabsense.learn.scorecard.terms import DECIMALS, stored_scorecard
 from tabsense.learn.shortening.shorten import shorten
@@ -24,7 +24,7 @@ from tabsense.learn.targets import Targets
 from tabsense.learn.training_set import TrainingSet
 from tabsense.learn.trees.blend import Blend, blend_trees
 from tabsense.learn.trees.portfolio import suits_trees
-from tabsense.model.record import Record
+from tabsense.model.record.fit import Record
 from tabsense.model.scoring.scorer import Scorer
 
 _ENOUGH_HELD_OUT = 2000

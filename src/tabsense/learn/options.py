@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from tabsense.learn.trees.portfolio import MAX_LEAVES
-from tabsense.model.corrections import Corrections
+from tabsense.model.record.corrections import Corrections
+
+MAX_LEAVES = 500_000  # in all the trees together, which keeps a model file under 100 MB
 
 
 @dataclass(frozen=True)

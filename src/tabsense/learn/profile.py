@@ -13,7 +13,7 @@ from tabsense.learn.evaluation.fingerprints import fingerprints_of
 from tabsense.learn.hashes import lowest_rows
 from tabsense.model.drift import bins
 from tabsense.model.parts import Model
-from tabsense.model.profile import Histogram, Profile
+from tabsense.model.record.profile import Histogram, Profile
 from tabsense.model.scoring.explain import Breakdown, blocks, influence_of
 from tabsense.model.scoring.scorer import Scorer
 from tabsense.rules.syntax import columns_of, reads_words

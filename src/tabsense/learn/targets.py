@@ -12,7 +12,7 @@ def softmax(points: NDArray) -> NDArray:
     return odds / odds.sum(axis=-1, keepdims=True)
 
 
-class Unseen(NamedTuple):
+class OutOfSample(NamedTuple):
     """Each labelled row's points from fits that had not seen its label."""
 
     left_out: NDArray  # its group and later rows may have stayed in; what further fits build on
@@ -66,7 +66,7 @@ class Targets:
         """The loss's gradient with respect to the points."""
         return (expected - self.values) * (self.weights / self.noise)[:, None]
 
-    def bend(self, expected: NDArray, direction: NDArray) -> NDArray:
+    def hessian_product(self, expected: NDArray, direction: NDArray) -> NDArray:
         """The loss's second derivative applied to a change of points."""
         if not self.is_regression:
             direction = expected * (direction - (expected * direction).sum(axis=1, keepdims=True))

@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from tabsense.learn.prepare import PreparedTable
-from tabsense.learn.scorecard.design import Design
-from tabsense.learn.scorecard.hyperprior import Hyperprior, hyperprior_for
+from tabsense.learn.design.features import Design
+from tabsense.learn.design.hyperprior import Hyperprior, hyperprior_for
+from tabsense.learn.preparation.prepare import PreparedTable
 from tabsense.learn.splits import Splits
 from tabsense.learn.structure.copies import merge_copies
 from tabsense.learn.structure.intraclass import Labelled

@@ -4,7 +4,7 @@ from itertools import chain, pairwise
 
 from tabsense.io.limits import MAX_COLUMNS
 from tabsense.model.parts import Model, Response, Tree
-from tabsense.model.profile import Profile
+from tabsense.model.record.profile import Profile
 from tabsense.prior.saved import SavedPrior
 from tabsense.rules.syntax import (
     And,
@@ -97,9 +97,9 @@ def _table_bytes(model: Model) -> int:
 def _check_record(model: Model) -> None:
     record, columns, n_classes = model.record, model.columns_by_name, len(model.classes)
     corrections = record.corrections
-    for rule in (*corrections.fixed_rules, *(opinion.condition for opinion in record.opinions)):
+    for rule in (*corrections.fixed_rules, *(prior_rule.condition for prior_rule in record.prior_rules)):
         _check_rule(rule, columns, 0)
-    by_output = [*(pin.points for pin in corrections.pins), *(one.strengths for one in record.opinions)]
+    by_output = [*(pin.points for pin in corrections.pins), *(one.strengths for one in record.prior_rules)]
     _require(all(len(part) == model.n_outputs for part in by_output), "points of the wrong length")
     are_known = corrections.directions.keys() <= columns.keys() and not (
         corrections.directions and n_classes > 2
@@ -169,11 +169,11 @@ def _check_response(response: Response, columns: dict[str, Column]) -> None:
         _require(min(width.factors) > 0, "a width that is not positive")
     for trend in response.trends:
         is_number = trend.column in columns and not columns[trend.column].has_levels
-        _require(is_number and trend.low <= trend.high and trend.doubt >= 0, "a bad trend")
+        _require(is_number and trend.low <= trend.high and trend.std >= 0, "a bad trend")
     for levels in response.new_levels:
         n_levels = len(columns[levels.column].levels) if levels.column in columns else 0
         are_known = all(0 <= code < n_levels for code in levels.labelled)
-        _require(n_levels > 0 and are_known and levels.doubt >= 0, "a bad list of labelled levels")
+        _require(n_levels > 0 and are_known and levels.std >= 0, "a bad list of labelled levels")
 
 
 def _check_rule(node: Condition | Expression, columns: dict[str, Column], depth: int) -> None:

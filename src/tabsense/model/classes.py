@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from tabsense.errors import SettingError, did_you_mean
-from tabsense.model.parts import Label, Model
-from tabsense.table.columns import level_key
+from tabsense.model.parts import Model
+from tabsense.table.columns import Label, level_key
 from tabsense.table.levels import TRUTH_WORDS
 
 _AFFIRMATION = re.compile(r"yes|true|positive")

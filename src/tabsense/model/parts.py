@@ -8,12 +8,10 @@ from typing import Literal
 
 import msgspec
 
-from tabsense.model.profile import Profile
-from tabsense.model.record import Record
+from tabsense.model.record.fit import Record
+from tabsense.model.record.profile import Profile
 from tabsense.rules.syntax import Condition, Expression, columns_of
-from tabsense.table.columns import Column
-
-Label = str | bool | int | float
+from tabsense.table.columns import Column, Label
 
 
 class _Part(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -27,7 +25,7 @@ class Term(_Part, frozen=True):
     points: tuple[float, ...]
     coverage: float  # share of the training rows, labelled or not
     prior_points: tuple[float, ...] = ()  # the part of `points` that came from the prior
-    # What the prior said before the labels weighed it.
+    # What the prior said before the labels weighed it. Its key in the file dates from format 1.
     prior_strengths: tuple[float, ...] = msgspec.field(default=(), name="opinion")
     is_pinned: bool = False  # the user set its points
 
@@ -80,16 +78,16 @@ class Trend(_Part, frozen=True):
     low: float
     high: float
     slope: float
-    doubt: float  # the slope's standard deviation
+    std: float  # the slope's standard deviation
     is_log: bool = False  # whether the units are those of the number's logarithm
 
 
 class NewLevels(_Part, frozen=True):
-    """A level that no labelled row had adds an error whose standard deviation is ``doubt`` points."""
+    """A level that no labelled row had adds an error whose standard deviation is ``std`` points."""
 
     column: str
     labelled: tuple[int, ...]  # the other levels' codes
-    doubt: float
+    std: float
 
 
 class Response(_Part, frozen=True):

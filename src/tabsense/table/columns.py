@@ -18,6 +18,7 @@ UNSEEN = -2
 MOST_GRADES = 10  # up to this many numbers beside a word, as in 1, 2, 3, "4 or more", are a category
 FIRST_SHORT_YEAR = 1969  # as in strptime, for a column that names no other
 
+Label = str | bool | int | float  # a class, with the type that it had among the labels
 Kind = Literal["number", "date", "category", "boolean", "text"]
 
 

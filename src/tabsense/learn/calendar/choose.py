@@ -6,8 +6,8 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
-from tabsense.learn.calendar.derived import Calendar, Season, derived_bands
 from tabsense.learn.calendar.evidence import Residuals, bands_differ, has_season
+from tabsense.learn.design.calendar import Calendar, Season, derived_bands
 from tabsense.learn.scorecard.fit import FittedScorecard
 from tabsense.learn.targets import Targets
 from tabsense.learn.training_set import TrainingSet

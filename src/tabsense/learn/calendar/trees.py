@@ -7,7 +7,7 @@ import numpy as np
 
 from tabsense.learn.scorecard.fit import FittedScorecard
 from tabsense.learn.splits import Fold, Splits
-from tabsense.learn.targets import Unseen
+from tabsense.learn.targets import OutOfSample
 from tabsense.learn.training_set import TrainingSet
 from tabsense.learn.trees.blend import Blend
 
@@ -34,7 +34,7 @@ def blend_within_seasons(
     stretches = np.searchsorted(np.sort(splits.times), splits.times) * _N_STRETCHES // len(splits.times)
     folds = Splits(splits.strata, stretches if splits.groups is None else splits.groups).folds(_N_FOLDS, seed)
     head, levels = fitted.head_points.left_out, fitted.level_points.left_out
-    within = replace(fitted, head_points=Unseen(head, head), level_points=Unseen(levels, levels))
+    within = replace(fitted, head_points=OutOfSample(head, head), level_points=OutOfSample(levels, levels))
     n_wanted = -(-_ENOUGH_HELD_OUT // len(folds[0].test))
     alone = Blend.without_trees(fitted, np.concatenate([test for _, test in in_time]))
     return replace(blend(folds[:n_wanted], within), held_rows=alone.held_rows, held_points=alone.held_points)

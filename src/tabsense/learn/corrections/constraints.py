@@ -12,7 +12,7 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
-from tabsense.model.corrections import Corrections
+from tabsense.model.record.corrections import Corrections
 from tabsense.rules.evaluate import holds
 from tabsense.rules.precision import equal_range
 from tabsense.rules.syntax import (

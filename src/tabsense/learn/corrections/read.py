@@ -10,13 +10,12 @@ from numpy.typing import NDArray
 
 from tabsense.errors import RuleError, SettingError, did_you_mean
 from tabsense.learn.corrections.constraints import required_sign
-from tabsense.learn.prepare import PreparedTable
+from tabsense.learn.preparation.prepare import PreparedTable
 from tabsense.model.classes import find_class
-from tabsense.model.corrections import Corrections, Pin
-from tabsense.model.parts import Label
+from tabsense.model.record.corrections import Corrections, Pin
 from tabsense.rules.syntax import Condition, InSet, walk
 from tabsense.rules.text import to_text
-from tabsense.table.columns import Table
+from tabsense.table.columns import Label, Table
 
 _MOST_POINTS = 1e15
 

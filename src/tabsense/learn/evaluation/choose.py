@@ -9,7 +9,7 @@ from scipy.stats import ks_2samp
 
 from tabsense.errors import LabelError
 from tabsense.learn.evaluation.fingerprints import were_fitted
-from tabsense.learn.shares.lottery import Lottery
+from tabsense.learn.preparation.random_order import RandomOrder
 from tabsense.model.parts import Model
 from tabsense.table.columns import Table
 from tabsense.words import counted
@@ -56,13 +56,13 @@ def choose_rows(
     # The fit's labels may have been suggested though the new ones were not, so they are set aside.
     kept = np.delete(np.arange(len(is_labelled)), labelled[is_fitted])
     for table in tables:
-        if draw := Lottery.of(table.take(kept)).recognise(is_labelled[kept], len(tables)):
-            winners = draw.is_winner
+        if draw := RandomOrder.of(table.take(kept)).recognise(is_labelled[kept], len(tables)):
+            drawn = kept[draw.is_drawn]
             notes.append(
-                f"`suggest` chose these labels, and it favours hard rows. Only the {winners.sum():,} that it "
+                f"`suggest` chose these labels, and it favours hard rows. Only the {len(drawn):,} that it "
                 f"drew at random, of {len(rows):,}, stand for the table and are used."
             )
-            return Chosen(kept[winners], n_fitted, "suggested", notes)
+            return Chosen(drawn, n_fitted, "suggested", notes)
     test = ks_2samp(ranking[rows], ranking[~is_labelled], method="asymp")
     if test.pvalue < _SIGNIFICANCE and test.statistic > _LEAST_GAP:
         notes.append(

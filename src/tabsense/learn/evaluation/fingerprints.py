@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tabsense.learn.hashes import lasting_hashes
-from tabsense.model.profile import Fingerprints
+from tabsense.model.record.profile import Fingerprints
 from tabsense.table.columns import Table
 
 _SPARE_BITS = 12  # so about one new row in 4,000 matches by accident

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tabsense.learn.evaluation.figures import Estimate, Tested
-from tabsense.model.parts import Label
+from tabsense.table.columns import Label
 
 _MOST_BINS, _ROWS_A_BIN = 10, 20
 _FLAGGED_SHARES = (0.01, 0.05, 0.1, 0.2, 0.3, 0.5)

@@ -5,7 +5,7 @@ import numpy as np
 from tabsense.learn.assemble import Predictor, Provenance, assemble, record_of
 from tabsense.learn.featllm.scorecards import fit_scorecards
 from tabsense.learn.hashes import row_hashes
-from tabsense.learn.inputs import Inputs
+from tabsense.learn.preparation.inputs import Inputs
 from tabsense.learn.profile import with_profile
 from tabsense.llm.writer import Writer
 from tabsense.model.parts import Model

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
-from tabsense.learn.scorecard.derived import OwnEffects
 from tabsense.learn.scorecard.head import Head, Linear, fit_head
 from tabsense.learn.scorecard.levels import MANY_LEVELS, LevelEffects
+from tabsense.learn.scorecard.own_effects import OwnEffects
 from tabsense.learn.splits import Fold, Splits
-from tabsense.learn.targets import Targets, Unseen
+from tabsense.learn.targets import OutOfSample, Targets
 from tabsense.learn.training_set import TrainingSet
 from tabsense.rules.syntax import InSet
 
@@ -26,8 +26,8 @@ _THREADS = ThreadpoolController()
 class FittedScorecard:
     head: Head
     level_rules: list[tuple[InSet, NDArray]]  # each with its points
-    head_points: Unseen
-    level_points: Unseen
+    head_points: OutOfSample
+    level_points: OutOfSample
 
 
 def fit_scorecard(
@@ -41,7 +41,7 @@ def fit_scorecard(
     held_out = left_out.copy()
     for (_, test), linear in zip(folds, head.by_fold, strict=True):
         held_out[test] = _points(training, linear, test)
-    head_points = Unseen(left_out, held_out)
+    head_points = OutOfSample(left_out, held_out)
     head, head_points = _with_own_effects(training, targets, folds, head, head_points)
     level_rules, level_points = _fit_levels(training, targets, folds, head_points)
     return FittedScorecard(head, level_rules, head_points, level_points)
@@ -87,8 +87,8 @@ def _random_folds(n_rows: int) -> list[Fold]:
 
 
 def _with_own_effects(
-    training: TrainingSet, targets: Targets, folds: Sequence[Fold], head: Head, points: Unseen
-) -> tuple[Head, Unseen]:
+    training: TrainingSet, targets: Targets, folds: Sequence[Fold], head: Head, points: OutOfSample
+) -> tuple[Head, OutOfSample]:
     """The head and its points, with what each word adds to the mixtures, if that lowers the held-out loss."""
     design = training.design
     if targets.n_rows < _FEWEST_FOR_WORDS or len(design.conditions) == design.n_dense:
@@ -112,15 +112,15 @@ def _with_own_effects(
         for fold in folds:
             found[1, fold.test] = own.held_out(points.left_out, scale, [fold])
     linear = Linear(head.linear.base, head.linear.points + np.pad(effects, ((design.n_dense, 0), (0, 0))))
-    return replace(head, linear=linear), Unseen(points.left_out + found[0], points.held_out + found[1])
+    return replace(head, linear=linear), OutOfSample(points.left_out + found[0], points.held_out + found[1])
 
 
 def _fit_levels(
-    training: TrainingSet, targets: Targets, folds: Sequence[Fold], head: Unseen
-) -> tuple[list[tuple[InSet, NDArray]], Unseen]:
+    training: TrainingSet, targets: Targets, folds: Sequence[Fold], head: OutOfSample
+) -> tuple[list[tuple[InSet, NDArray]], OutOfSample]:
     """Each column in turn, the coarsest first, explains what the head and the earlier columns have left."""
     rules: list[tuple[InSet, NDArray]] = []
-    found = Unseen(np.zeros_like(head.left_out), np.zeros_like(head.left_out))
+    found = OutOfSample(np.zeros_like(head.left_out), np.zeros_like(head.left_out))
     columns = [column for column in training.table.columns.values() if len(column.levels) > MANY_LEVELS]
     if not columns or targets.n_rows < _FEWEST_FOR_LEVELS:
         return rules, found

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tabsense.learn.scorecard.design import CentredTruth, Design
-from tabsense.learn.scorecard.hyperprior import (
+from tabsense.learn.design.features import CentredTruth, Design
+from tabsense.learn.design.hyperprior import (
     Hyperparameters,
     Hyperprior,
     centres,
@@ -62,7 +62,7 @@ def fit_head(
     """
     axes, starts = grid(hyperprior, design, targets.is_regression)
     features = np.column_stack([truth @ design.mixtures, np.ones(len(truth))])
-    prior_points, guessed_points = truth @ design.prior_strengths, truth @ design.guess
+    prior_points, zero_shot_points = truth @ design.prior_strengths, truth @ design.zero_shot
     # Effects on a standardised amount are usually about half the size of those on log-odds.
     unit = 0.5 if targets.is_regression else 1.0
 
@@ -72,7 +72,7 @@ def fit_head(
     def fit(point: _Point) -> Posterior:
         setting = setting_at(point)
         spread = unit * spreads(design, setting)
-        offset = unit * (setting.trust * prior_points + setting.guess_trust * guessed_points)
+        offset = unit * (setting.trust * prior_points + setting.zero_shot_trust * zero_shot_points)
         centre = centres(design, hyperprior, setting, targets)
         noisy = replace(targets, noise=setting.noise)
         fitted = fit_posterior(
@@ -100,8 +100,10 @@ def fit_head(
     # Averaging probabilities over the posterior is close to shrinking the points. Where the labels separate
     # cleanly, Laplace's variance is far too large and its mode too small, so the shrinking is bounded.
     shrinkage = 1.0 if targets.is_regression else 1 / np.sqrt(1 + np.pi / 4 * uncertainty / (1 + uncertainty))
-    guess_trust = shares @ [setting_at(point).guess_trust for point in fits]
-    from_prior = shrinkage * unit * (shares @ trusts * design.prior_strengths + guess_trust * design.guess)
+    zero_shot_trust = shares @ [setting_at(point).zero_shot_trust for point in fits]
+    from_prior = (
+        shrinkage * unit * (shares @ trusts * design.prior_strengths + zero_shot_trust * design.zero_shot)
+    )
     linear, *others = (
         Linear(shrinkage * some[-1], shrinkage * (design.mixtures @ some[:-1]) + from_prior)
         for some in (weights, *by_fold)

@@ -97,7 +97,7 @@ def _newton_step(
     for _ in range(_MAX_STEPS):
         if size <= 1e-3 * first_size:
             break
-        curved = features.T @ targets.bend(expected, features @ direction) + direction
+        curved = features.T @ targets.hessian_product(expected, features @ direction) + direction
         length = size / np.vdot(direction, curved)
         step, residual = step + length * direction, residual - length * curved
         preconditioned = cho_solve((root, True), residual, check_finite=False)

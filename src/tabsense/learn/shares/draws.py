@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tabsense.learn.shares.lottery import Draw, Lottery
+from tabsense.learn.preparation.random_order import Draw, RandomOrder
 from tabsense.learn.structure.keys import Key
 from tabsense.learn.training_set import TrainingSet
 from tabsense.table.columns import Column, Table, level_key
@@ -19,7 +19,7 @@ def find_draw(training: TrainingSet) -> Draw | None:
     """The rows may have been drawn before a column was excluded, or found to be the entity's key."""
     is_labelled, whole = training.target.is_labelled, training.prepared.whole
     for prepared in filter(None, (whole, training.prepared)):
-        if draw := prepared.pool.lottery.recognise(is_labelled):
+        if draw := prepared.pool.random_order.recognise(is_labelled):
             return draw
     table, keys = (whole or training.prepared).table, training.prepared.structure.keys.columns
     excluded = [key for name, key in keys.items() if table.left_out.get(name) == EXCLUDED]
@@ -28,8 +28,8 @@ def find_draw(training: TrainingSet) -> Draw | None:
     # `suggest` left any identifier out by itself.
     repeating = [key for key in excluded if not key.is_whole or len(key.tally()[0]) < 0.9 * table.n_rows]
     choices = dict.fromkeys([tuple(repeating), *((key,) for key in excluded[:_MOST_TRIED_ALONE])])
-    lotteries = (Lottery.of(_with_keys(table, some)) for some in choices if some)
-    return next(filter(None, (one.recognise(is_labelled, len(choices)) for one in lotteries)), None)
+    orders = (RandomOrder.of(_with_keys(table, some)) for some in choices if some)
+    return next(filter(None, (one.recognise(is_labelled, len(choices)) for one in orders)), None)
 
 
 def _with_keys(table: Table, keys: Sequence[Key]) -> Table:

@@ -13,7 +13,7 @@ from tabsense.learn.shares.rates import draw_rates, draw_shares, interval_of
 from tabsense.learn.shares.sampling import scores_differ
 from tabsense.learn.targets import softmax
 from tabsense.model.classes import named_positive
-from tabsense.model.shares import Interval, Shares
+from tabsense.model.record.shares import Interval, Shares
 
 _FEWEST_TO_COMPARE = 8
 
@@ -104,9 +104,9 @@ def shift_to(probabilities: NDArray, shares: NDArray, weights: NDArray | None = 
         if np.abs(gaps).max() < 1e-3:
             break
         # Confident rows hardly move, so the step grows as the classes separate.
-        freedom = np.average((chances * (1 - chances)).sum(axis=1), weights=weights)
-        freedom /= max(means @ (1 - means), 1e-300)
-        shift += (gaps / max(freedom, 0.2 if len(shares) == 2 else 0.6)).clip(-2, 2)
+        sensitivity = np.average((chances * (1 - chances)).sum(axis=1), weights=weights)
+        sensitivity /= max(means @ (1 - means), 1e-300)
+        shift += (gaps / max(sensitivity, 0.2 if len(shares) == 2 else 0.6)).clip(-2, 2)
     return shift
 
 
@@ -126,7 +126,7 @@ def _shift_without_shares(projection: Projection) -> NDArray:
     if np.count_nonzero(counts) != 1:
         return shift
     only = int(counts.argmax())
-    # Only "no" has been seen, and only "no" is predicted: nothing speaks against that.
+    # If every label is "no", predicting "no" for all rows is plausible, so the base stays.
     if named_positive(target.classes) not in (None, only):
         return shift
     # Half of the class scores above the median of its examples, so it is at most twice the rows that do.

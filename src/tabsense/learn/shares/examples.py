@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from tabsense.learn.shares.lottery import STARTS, Draw, Lottery, Start
+from tabsense.learn.preparation.random_order import STARTS, Draw, RandomOrder, Start
 from tabsense.model.classes import named_positive
-from tabsense.model.parts import Label, Model
+from tabsense.model.parts import Model
+from tabsense.table.columns import Label
 from tabsense.table.target.read import Target
 
 _NEARLY_EVEN = 0.6  # the rarest class's labels, as a share of an even split
@@ -15,24 +16,24 @@ _STILL_PLAUSIBLE = 0.4  # the same, once a first batch of suggested rows has bee
 _LEAST_KEPT = 0.5  # of a row, for each class
 
 
-def lottery_for(
-    lottery: Lottery, is_labelled: NDArray, model: Model | None, seen: Sequence[Label] = ()
-) -> Lottery:
-    """The lottery at the entrance that is in use, or else at the one that suits the labels so far.
+def random_order_for(
+    random_order: RandomOrder, is_labelled: NDArray, model: Model | None, seen: Sequence[Label] = ()
+) -> RandomOrder:
+    """The order from the offset that is in use, or else at the one that suits the labels so far.
 
     ``model`` is one of these labels. ``seen`` are their classes, if they are too few for a model.
     """
     fits = _fits(model.classes, model.record.label_counts) if model else _fits(seen, [1] * len(seen))
-    if fits["positives"] == 1 and not lottery.n_drawn(is_labelled):
-        return lottery.entered("positives")
-    if draw := lottery.recognise(is_labelled):
-        return lottery.entered(draw.start)
-    # A winner or two may be luck, so the labels' counts must bear them out.
-    plausible = [lottery.entered(start) for start in STARTS if fits[start] >= _STILL_PLAUSIBLE]
+    if fits["positives"] == 1 and not random_order.n_drawn(is_labelled):
+        return random_order.starting_at("positives")
+    if draw := random_order.recognise(is_labelled):
+        return random_order.starting_at(draw.start)
+    # A drawn row or two may be chance, so the labels' counts must fit that start too.
+    plausible = [random_order.starting_at(start) for start in STARTS if fits[start] >= _STILL_PLAUSIBLE]
     if (begun := max(plausible, key=lambda one: one.n_drawn(is_labelled))).n_drawn(is_labelled):
         return begun
     are_examples = model and model.record.sampling == "picked" and fits["even"] >= _NEARLY_EVEN
-    return lottery.entered("even" if are_examples else "fair")
+    return random_order.starting_at("even" if are_examples else "fair")
 
 
 def _fits(classes: Sequence[Label], counts: Sequence[int]) -> dict[Start, float]:
@@ -49,7 +50,7 @@ def _fits(classes: Sequence[Label], counts: Sequence[int]) -> dict[Start, float]
 
 def discounts_for_examples(draw: Draw, target: Target) -> NDArray:
     """How much each row's label says of the shares. Of the examples, only their number is known."""
-    is_open = target.is_labelled & ~draw.is_winner
+    is_open = target.is_labelled & ~draw.is_drawn
     counts = target.counts(is_open)
     n_picked = np.zeros(len(counts))
     if draw.start == "even":

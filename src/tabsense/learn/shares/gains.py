@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tabsense.learn.shares.estimate import Calibrated
-from tabsense.learn.shares.outlook import class_tally, shifted, tells_outlook
-from tabsense.model.outlook import Cut
+from tabsense.learn.shares.performance import can_estimate_performance, class_tally, shifted
+from tabsense.model.record.performance import OperatingPoint
 
 _FLAGGED_SHARES = np.array([0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.25, 0.35, 0.5, 0.65, 0.8, 1])
 _MOST_CLASSES = 12
@@ -27,10 +27,10 @@ def _usual_threshold(chances: NDArray) -> float:
     return round(float(low + high) / 2, 1 - math.floor(math.log10(max(high - low, 1e-12))))
 
 
-def gains_of(calibrated: Calibrated) -> tuple[tuple[Cut, ...], ...]:
+def gains_of(calibrated: Calibrated) -> tuple[tuple[OperatingPoint, ...], ...]:
     """For each class, cuts that flag from a few rows to all. Empty when nothing tells the shares."""
     n_classes = calibrated.projection.training.n_outputs
-    if not tells_outlook(calibrated) or n_classes > _MOST_CLASSES:
+    if not can_estimate_performance(calibrated) or n_classes > _MOST_CLASSES:
         return ()
     gains = []
     for tally in (class_tally(calibrated, position) for position in range(n_classes)):

@@ -15,7 +15,7 @@ from tabsense.learn.shares.rates import N_DRAWS
 
 _KNOTS = (0.15, 0.5, 0.8, 0.95)  # quantiles of the score, at which the curve may bend
 _STEP = 0.05  # rows this close in standard deviations share their chance, which bounds the cost
-# A model whose scores hardly vary has usually shrunk them too far, so its expected slope is drawn to this.
+# A model whose scores hardly vary has usually shrunk them too far, so the slope's prior leans to this.
 _USUAL_SLOPE, _PULL = 1.8, 0.25
 # Rare classes are commoner among unusual rows, which `suggest` seeks out.
 _NOVELTY_MEAN, _NOVELTY_SPREAD = 0.12, 0.2
@@ -94,9 +94,10 @@ def fit_curve(
         _NOVELTY_MEAN * (1 - 2 * rate),
         np.zeros(1 + len(_KNOTS)),
     ]
-    room = 0.7 + 0.1 * spread
+    slope_std = 0.7 + 0.1 * spread
     precisions = (
-        np.r_[3 + spread, room, _NOVELTY_SPREAD, _CHOICE_SPREAD, np.full(len(_KNOTS), 0.3 * room)] ** -2
+        np.r_[3 + spread, slope_std, _NOVELTY_SPREAD, _CHOICE_SPREAD, np.full(len(_KNOTS), 0.3 * slope_std)]
+        ** -2
     )
 
     def loss(weights: NDArray) -> float:

@@ -1,4 +1,4 @@
-"""Carry what the labelled rows show over to the whole table."""
+"""Estimate an outcome's rate in the whole table from the labelled rows."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from scipy.special import logit, ndtri
 from scipy.stats import rankdata
 
+from tabsense.learn.design.features import Design
 from tabsense.learn.fit import Fit, scorer_of
-from tabsense.learn.scorecard.design import Design
 from tabsense.learn.shares.outcomes import OutcomeCurve, ScoredRows, fit_curve
 from tabsense.learn.shares.rates import N_DRAWS, draw_rates
 from tabsense.learn.shares.sampling import Sample
@@ -107,8 +107,8 @@ class Projection:
         random = np.random.default_rng(0)
         outcomes = outcome(self.held_probabilities, self.held_labels)
         held = self.scored(self.held_rows, forecast(self.held_probabilities), self.held_weights)
-        if self.sample.is_lottery is not None:
-            held = held._replace(is_chosen=~self.sample.is_lottery[self.held_rows])
+        if self.sample.is_drawn is not None:
+            held = held._replace(is_chosen=~self.sample.is_drawn[self.held_rows])
         table = self.scored(self.rows, forecast(self.probabilities))
         inflation = self._design_effect(outcomes - forecast(self.held_probabilities))
         size = held.weights.sum() ** 2 / (held.weights**2).sum() / inflation

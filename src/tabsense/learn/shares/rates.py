@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit
 
-from tabsense.model.shares import Interval
+from tabsense.model.record.shares import Interval
 
 N_DRAWS = 400
 _GUESS_SPREAD = 0.7  # the error to allow for in a strong model's guess at a share, in log-odds

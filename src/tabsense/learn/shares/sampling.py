@@ -10,7 +10,7 @@ from scipy.special import chdtrc
 from tabsense.learn.shares.draws import find_draw
 from tabsense.learn.shares.examples import discounts_for_examples
 from tabsense.learn.training_set import TrainingSet
-from tabsense.model.shares import Sampling
+from tabsense.model.record.shares import Sampling
 from tabsense.table.columns import Table
 
 Declared = Literal["random", "picked"] | None
@@ -25,7 +25,7 @@ _LEAST_SCORE_GAP = 0.2  # in standard deviations
 class Sample:
     kind: Sampling
     unlike: tuple[str, ...] = ()
-    is_lottery: NDArray | None = None  # for suggested labels: which of the table's rows were drawn at random
+    is_drawn: NDArray | None = None  # for suggested labels: which of the table's rows were drawn at random
     discounts: NDArray | None = None  # if examples came first: how much each row's label still counts
 
     @property
@@ -43,11 +43,9 @@ def judge_sample(training: TrainingSet, declared: Declared) -> Sample:
         return Sample("picked" if declared == "picked" else "all")
     if draw := find_draw(training):
         if draw.start != "fair" and declared != "random" and not target.is_regression:
-            return Sample(
-                "suggested", is_lottery=draw.is_winner, discounts=discounts_for_examples(draw, target)
-            )
+            return Sample("suggested", is_drawn=draw.is_drawn, discounts=discounts_for_examples(draw, target))
         if declared != "picked":
-            return Sample("suggested", is_lottery=draw.is_winner)
+            return Sample("suggested", is_drawn=draw.is_drawn)
     if declared:
         return Sample(declared)
     unlike = _unlike_columns(training)

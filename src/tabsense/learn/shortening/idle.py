@@ -37,7 +37,7 @@ def idle_rules(training: TrainingSet, targets: Targets, fitted: FittedScorecard)
             continue
         truth = truth_matrix([full.conditions[rule] for rule in own], table)
         effects = truth @ points[own]
-        without = errors + targets.bend(expected, effects - effects.mean(axis=0))
+        without = errors + targets.hessian_product(expected, effects - effects.mean(axis=0))
         sums, sizes = truth.T @ without, curvatures @ truth
         if noise and not _differ(sums, sizes * noise, np.isin(own, bands) & (not has_levels), targets.n_free):
             variances[name] = effects.var(axis=0).sum()

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from scipy.linalg import orth
 
 from tabsense.learn.corrections.constraints import Constraints
-from tabsense.learn.shortening.candidates import Candidate, FullRules, candidates_for, rule_of
+from tabsense.learn.preparation.full_rules import FullRules
+from tabsense.learn.shortening.candidates import Candidate, candidates_for, rule_of
 from tabsense.learn.shortening.ladders import Ladder
 from tabsense.learn.shortening.size import Size
 from tabsense.learn.shortening.stepwise import REQUIRED, Stepwise

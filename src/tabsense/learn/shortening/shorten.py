@@ -13,7 +13,7 @@ from tabsense.learn.shortening.entries import whole_entries
 from tabsense.learn.shortening.idle import idle_rules
 from tabsense.learn.shortening.project import project
 from tabsense.learn.shortening.size import size_for
-from tabsense.learn.targets import Targets, Unseen
+from tabsense.learn.targets import OutOfSample, Targets
 from tabsense.learn.training_set import TrainingSet
 from tabsense.rules.syntax import Condition, InSet
 from tabsense.table.columns import Table
@@ -105,7 +105,7 @@ def _of_levels(rules: list[tuple[InSet, NDArray]], n_outputs: int) -> Card:
     return Card([rule for rule, _ in rules], np.zeros(len(rules)), points, points)
 
 
-def _moved(unseen: Unseen, old: NDArray, new: NDArray, is_whole: bool) -> Unseen:
+def _moved(unseen: OutOfSample, old: NDArray, new: NDArray, is_whole: bool) -> OutOfSample:
     """Held-out points for a scorecard that gives the labelled rows ``new`` points in place of ``old``.
 
     A row has less leverage in a smaller scorecard, so its leave-one-out correction shrinks too. By how much
@@ -113,4 +113,4 @@ def _moved(unseen: Unseen, old: NDArray, new: NDArray, is_whole: bool) -> Unseen
     """
     before, after = (_free(some).var(axis=0).sum() if len(some) else 0 for some in (old, new))
     pull = min(after / before, 1) if is_whole and before else 1
-    return Unseen(*(new + pull * (points - old) for points in unseen))
+    return OutOfSample(*(new + pull * (points - old) for points in unseen))

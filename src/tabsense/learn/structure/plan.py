@@ -13,7 +13,7 @@ from tabsense.learn.structure.entities import Grouping, find_entity, grouping_of
 from tabsense.learn.structure.intraclass import LabelEvidence, Labelled
 from tabsense.learn.structure.keys import Key, Keys
 from tabsense.learn.structure.order import TimeColumn, find_time_column, possible_time_columns
-from tabsense.model.validation import RANDOM_ROWS
+from tabsense.model.record.validation import RANDOM_ROWS
 from tabsense.table.columns import Table
 
 _NEARLY_ALL = 0.9

@@ -12,7 +12,7 @@ from scipy.optimize import minimize
 from tabsense.learn.options import FitOptions
 from tabsense.learn.scorecard.fit import FittedScorecard
 from tabsense.learn.splits import Fold
-from tabsense.learn.targets import Targets, Unseen
+from tabsense.learn.targets import OutOfSample, Targets
 from tabsense.learn.training_set import TrainingSet
 from tabsense.learn.trees.portfolio import expected_tree_share
 from tabsense.model.parts import Tree
@@ -59,8 +59,8 @@ def blend_trees(
     held, mean = targets.take(alone.held_rows), _mean_points(targets)
     head, levels = scorecard.head_points, scorecard.level_points
     # Trees cannot learn thousands of levels, so every member starts from those effects.
-    from_mean = Unseen(mean + levels.left_out, mean + levels.held_out)
-    from_scorecard = Unseen(head.left_out + levels.left_out, head.held_out + levels.held_out)
+    from_mean = OutOfSample(mean + levels.left_out, mean + levels.held_out)
+    from_scorecard = OutOfSample(head.left_out + levels.left_out, head.held_out + levels.held_out)
 
     def blend(is_cancelled: Event) -> Blend:
         grower = Grower(training, targets, folds, from_mean, from_scorecard, options, is_cancelled)

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from tabsense.learn.corrections.constraints import hidden_from_trees
 from tabsense.learn.options import FitOptions
 from tabsense.learn.splits import Fold
-from tabsense.learn.targets import Targets, Unseen
+from tabsense.learn.targets import OutOfSample, Targets
 from tabsense.learn.training_set import TrainingSet
 from tabsense.learn.trees.boosters import as_matrix, trees_of
 from tabsense.learn.trees.portfolio import Member, objective, portfolio
@@ -40,8 +40,8 @@ class Grower:
         training: TrainingSet,
         targets: Targets,
         folds: Sequence[Fold],
-        from_mean: Unseen,
-        from_scorecard: Unseen,
+        from_mean: OutOfSample,
+        from_scorecard: OutOfSample,
         options: FitOptions,
         is_cancelled: Event,
     ) -> None:

@@ -9,7 +9,6 @@ from tabsense.learn.targets import Targets
 
 FEWEST_LABELS = 100  # with fewer, held-out rows cannot tell a tree's gain from luck
 _FEWEST_A_CLASS = 8  # on average; with fewer, a fold leaves too little of each class to learn or judge by
-MAX_LEAVES = 500_000  # in all the trees together, which keeps a model file under 100 MB
 _FEWEST_ROWS_FOR_ALL = 2000  # with fewer, the last member is much like the one before it
 _MOST_ROWS_FOR_ALL = 50_000  # beyond this, random splits add little to the other members
 

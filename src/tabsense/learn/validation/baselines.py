@@ -18,7 +18,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from tabsense.learn.validation.cross_validation import HeldOut
-from tabsense.model.validation import Validation
+from tabsense.model.record.validation import Validation
 from tabsense.table.columns import Table
 from tabsense.table.text.words import split_words
 

@@ -13,7 +13,7 @@ from tabsense.learn.structure.plan import AT_RANDOM, SplitScheme
 from tabsense.learn.training_set import TrainingSet
 from tabsense.learn.validation.scores import Dependence, auc_interval, r_squared_with_interval
 from tabsense.metrics import mean_auc
-from tabsense.model.validation import RANDOM_ROWS, Validation
+from tabsense.model.record.validation import RANDOM_ROWS, Validation
 from tabsense.steps import report
 
 _N_FOLDS = 5

@@ -8,10 +8,10 @@ from msgspec.structs import replace as replace_fields
 from numpy.typing import NDArray
 from scipy.special import ndtri, stdtrit
 
-from tabsense.learn.amounts.response import fit_response
-from tabsense.learn.amounts.scale import Scale, choose_scale
 from tabsense.learn.fit import Fit
 from tabsense.learn.options import FitOptions
+from tabsense.learn.regression.response import fit_response
+from tabsense.learn.regression.scale import Scale, choose_scale
 from tabsense.learn.splits import Fold
 from tabsense.learn.training_set import TrainingSet
 from tabsense.learn.validation.cross_validation import refit_and_predict

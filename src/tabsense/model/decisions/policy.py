@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from tabsense.errors import SettingError
 from tabsense.model.classes import find_class, sought_class
-from tabsense.model.parts import Label, Model
+from tabsense.model.parts import Model
 from tabsense.model.scoring.scorer import Scorer
-from tabsense.table.columns import Table
+from tabsense.table.columns import Label, Table
 from tabsense.words import listed
 
 _DECIMALS = 12  # rows with the same rules must tie, in whatever order their points were added

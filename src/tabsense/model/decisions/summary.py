@@ -45,9 +45,9 @@ def describe_list(model: Model, policy: Policy, scores: NDArray, n_rows: int) ->
     flagged = flagged_at(cuts, threshold)
     # A full list may end among rows of equal score, and then holds only some of those at its threshold.
     held = min(flagged, len(scores) / n_rows) if len(scores) == policy.top else flagged
-    right, found = gain_of(cuts, flagged).right, gain_of(cuts, held).found
+    precision, recall = gain_of(cuts, flagged).precision, gain_of(cuts, held).recall
     return (
-        f"{listed} In a table like that of the fit, about {right.value:.0%} of such rows are {label!r} (90% "
-        f"interval {right.low:.0%} to {right.high:.0%}), and they are {found.value:.0%} of all that are "
-        f"({found.low:.0%} to {found.high:.0%})."
+        f"{listed} In a table like that of the fit, about {precision.value:.0%} of such rows are {label!r} "
+        f"(90% interval {precision.low:.0%} to {precision.high:.0%}), and they are {recall.value:.0%} of all "
+        f"that are ({recall.low:.0%} to {recall.high:.0%})."
     )

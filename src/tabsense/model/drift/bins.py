@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from tabsense.model.profile import Histogram
+from tabsense.model.record.profile import Histogram
 from tabsense.rules.evaluate import truth_matrix
 from tabsense.table.columns import BLANK, UNSEEN, Table
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tabsense.errors import TableError
 from tabsense.model.drift import bins
 from tabsense.model.parts import Model
-from tabsense.model.profile import Histogram
+from tabsense.model.record.profile import Histogram
 from tabsense.table.columns import Column, Table
 
 ReadAs = Callable[[str, Column], Table]  # one column's cells, read as if they were another column

@@ -11,7 +11,7 @@ from tabsense.errors import ModelFileError, TableError, TabSenseWarning
 from tabsense.model.drift.bins import MOST_ROWS
 from tabsense.model.drift.changes import Change, find_changes
 from tabsense.model.parts import Model
-from tabsense.model.profile import Profile
+from tabsense.model.record.profile import Profile
 from tabsense.model.scoring.scorer import Scorer
 from tabsense.table.columns import Column, Table
 from tabsense.table.encode import encode_frame, find_columns

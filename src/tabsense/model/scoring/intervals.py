@@ -40,10 +40,10 @@ def interval_ends(points: NDArray, response: Response, table: Table, coverage: f
 
     if response.trends or response.new_levels:
         # A trend may stop at the edge of the labelled range or go on, and the interval holds both.
-        drift, doubt = extrapolation(response, table)
-        doubt *= -NormalDist().inv_cdf(tail)
-        low = middle - np.hypot(middle - low, doubt) + np.minimum(drift, 0)
-        high = middle + np.hypot(high - middle, doubt) + np.maximum(drift, 0)
+        drift, std = extrapolation(response, table)
+        std *= -NormalDist().inv_cdf(tail)
+        low = middle - np.hypot(middle - low, std) + np.minimum(drift, 0)
+        high = middle + np.hypot(high - middle, std) + np.maximum(drift, 0)
     return in_units(np.column_stack([points + low, points + high]), response)
 
 
@@ -73,7 +73,7 @@ def width_input(table: Table, name: str) -> NDArray:
 
 def extrapolation(response: Response, table: Table) -> tuple[NDArray, NDArray]:
     """How far each row's points would move if the trends went on, and the standard deviation of that."""
-    drift, doubt = np.zeros((2, table.n_rows))
+    drift, std = np.zeros((2, table.n_rows))
     for trend in response.trends:
         values = table.values[trend.column]
         if trend.is_log:
@@ -81,13 +81,13 @@ def extrapolation(response: Response, table: Table) -> tuple[NDArray, NDArray]:
         outside = np.flatnonzero((values < trend.low) | (values > trend.high))
         distance = values[outside] - values[outside].clip(trend.low, trend.high)
         drift[outside] += trend.slope * distance
-        doubt[outside] = np.hypot(doubt[outside], trend.doubt * distance)
+        std[outside] = np.hypot(std[outside], trend.std * distance)
     for levels in response.new_levels:
         is_new = ~np.isin(table.values[levels.column], (BLANK, *levels.labelled))
-        doubt[is_new] = np.hypot(doubt[is_new], levels.doubt)
+        std[is_new] = np.hypot(std[is_new], levels.std)
     if response.link == "log":
-        return drift.clip(-_LARGEST_LOG_DRIFT, _LARGEST_LOG_DRIFT), doubt.clip(0, _LARGEST_LOG_DRIFT / 2)
-    return drift, doubt
+        return drift.clip(-_LARGEST_LOG_DRIFT, _LARGEST_LOG_DRIFT), std.clip(0, _LARGEST_LOG_DRIFT / 2)
+    return drift, std
 
 
 def _bounds(response: Response) -> tuple[float, float]:

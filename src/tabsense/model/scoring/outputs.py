@@ -5,10 +5,10 @@ from typing import Any
 import pyarrow as pa
 
 from tabsense.errors import SettingError
-from tabsense.model.parts import Label, Model
+from tabsense.model.parts import Model
 from tabsense.model.scoring.reasons import top_reasons
 from tabsense.model.scoring.scorer import Scorer, most_probable
-from tabsense.table.columns import Table
+from tabsense.table.columns import Label, Table
 
 PREDICTION = "prediction"
 

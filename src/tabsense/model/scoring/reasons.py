@@ -5,12 +5,12 @@ from numpy.typing import NDArray
 
 from tabsense.model.classes import find_class, positive_class
 from tabsense.model.level_tables import long_lists
-from tabsense.model.parts import Label, Model
+from tabsense.model.parts import Model
 from tabsense.model.scoring.explain import BASE, Breakdown, blocks, points_text
 from tabsense.model.scoring.scorer import Scorer
 from tabsense.rules.syntax import InSet
 from tabsense.rules.text import to_text
-from tabsense.table.columns import Table
+from tabsense.table.columns import Label, Table
 
 
 def top_reasons(

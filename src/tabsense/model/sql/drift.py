@@ -6,7 +6,7 @@ from tabsense.errors import SettingError
 from tabsense.model.drift import bins
 from tabsense.model.drift.monitor import require_profile
 from tabsense.model.parts import Model, Scorecard, Term
-from tabsense.model.profile import Histogram
+from tabsense.model.record.profile import Histogram
 from tabsense.model.sql.conditions import RuleWriter
 from tabsense.model.sql.engines import Engine, find_engine
 from tabsense.model.sql.inputs import input_steps

@@ -12,7 +12,7 @@ import sqlglot
 from sqlglot import exp
 
 from tabsense.errors import SettingError, did_you_mean
-from tabsense.model.parts import Label
+from tabsense.table.columns import Label
 
 _NAME_PART = re.compile(r'"(?P<quoted>(?:[^"]|"")+)"|`(?P<ticked>[^`]+)`|(?P<bare>[^.]+)')
 _POSTGRES_NUMBERS = "int2 int4 int8 numeric float4 float8"

@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter, PercentFormatter
 from msgspec.structs import astuple
 
-from tabsense.model.outlook import Bin, Cut
-from tabsense.model.validation import Validation
+from tabsense.model.record.performance import Bin, OperatingPoint
+from tabsense.model.record.validation import Validation
 from tabsense.report.charts import BLUE, GREY, INK, ORANGE
 from tabsense.report.model.decision import Decision
 
@@ -34,11 +34,11 @@ def draw_scores(axes: Axes, scores: Mapping[str, Validation], chance: float) -> 
 
 def draw_gains(axes: Axes, decision: Decision, n_rows: int) -> None:
     acted = [0, *(cut.flagged * n_rows for cut in decision.cuts)]
-    values, lows, highs = np.array([(0, 0, 0), *(astuple(cut.found) for cut in decision.cuts)]).T
+    values, lows, highs = np.array([(0, 0, 0), *(astuple(cut.recall) for cut in decision.cuts)]).T
     axes.plot(acted, values, color=BLUE, label="Highest scores first")
     axes.fill_between(acted, lows, highs, color=BLUE, alpha=0.15, linewidth=0)
     axes.plot([0, n_rows], [0, 1], color=GREY, linestyle="--", linewidth=1, label="At random")
-    axes.plot(decision.main.n_rows, decision.main.gain.found.value, "o", color=BLUE)
+    axes.plot(decision.main.n_rows, decision.main.gain.recall.value, "o", color=BLUE)
     axes.set(xlabel="Rows acted on", ylabel="Share found", xlim=(0, n_rows), ylim=(0, 1.02))
     axes.xaxis.set_major_formatter(EngFormatter(sep="") if n_rows >= 100_000 else "{x:,.0f}")
     axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
@@ -72,11 +72,11 @@ def draw_calibration(axes: Axes, bins: Sequence[Bin], is_regression: bool) -> No
             axis.set_major_formatter(EngFormatter(sep=""))
 
 
-def draw_thresholds(axes: Axes, cuts: Sequence[Cut], has_two_classes: bool) -> None:
+def draw_thresholds(axes: Axes, cuts: Sequence[OperatingPoint], has_two_classes: bool) -> None:
     thresholds = [cut.threshold for cut in cuts]
-    lines = {"Right": (BLUE, [cut.right for cut in cuts])}
+    lines = {"Right": (BLUE, [cut.precision for cut in cuts])}
     if has_two_classes:
-        lines["Found"] = (ORANGE, [cut.found for cut in cuts])
+        lines["Found"] = (ORANGE, [cut.recall for cut in cuts])
     for label, (colour, estimates) in lines.items():
         values, lows, highs = np.array([astuple(one) if one else [np.nan] * 3 for one in estimates]).T
         axes.plot(thresholds, values, color=colour, label=label)

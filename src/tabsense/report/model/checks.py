@@ -8,12 +8,11 @@ from numpy.typing import NDArray
 from scipy.stats import binomtest, t
 
 from tabsense.model.classes import sought_class
-from tabsense.model.outlook import Bin
-from tabsense.model.parts import Label
-from tabsense.model.shares import Interval
+from tabsense.model.record.performance import Bin
+from tabsense.model.record.shares import Interval
 from tabsense.report.model.effects import named_bands
 from tabsense.report.model.evidence import FEWEST_ROWS, Evidence, Tested
-from tabsense.table.columns import Table
+from tabsense.table.columns import Label, Table
 
 _CONFIDENCE = 0.9
 _ROWS_A_BIN = 15

@@ -7,9 +7,10 @@ from msgspec.structs import astuple
 
 from tabsense.model.classes import sought_class
 from tabsense.model.decisions.gains import Gain, gain_of
-from tabsense.model.outlook import Cut
-from tabsense.model.parts import Label, Model
+from tabsense.model.parts import Model
+from tabsense.model.record.performance import OperatingPoint
 from tabsense.report.model.words import share_text
+from tabsense.table.columns import Label
 
 _SHARES = (0.01, 0.05, 0.1, 0.25, 0.5)
 _FEWEST_ACTED = 5
@@ -28,7 +29,7 @@ class Action:
 @dataclass(frozen=True)
 class Decision:
     label: Label
-    cuts: tuple[Cut, ...]
+    cuts: tuple[OperatingPoint, ...]
     actions: list[Action]
     main: Action  # about as many rows as the class has
 
@@ -42,7 +43,7 @@ def decision_of(model: Model) -> Decision | None:
 
     def action(n_rows: int) -> Action:
         gain = gain_of(cuts, n_rows / record.n_rows)
-        return Action(n_rows, gain, tuple(n_rows * end for end in astuple(gain.right)), n_rows * share)
+        return Action(n_rows, gain, tuple(n_rows * end for end in astuple(gain.precision)), n_rows * share)
 
     main = _round_count(min(share, 0.25) * record.n_rows)
     counts = {_round_count(part * record.n_rows) for part in _SHARES}

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from tabsense.model.parts import Label, Model
+from tabsense.model.describe.text_columns import TextColumn, text_columns
+from tabsense.model.parts import Model
 from tabsense.model.scoring.scorer import Scorer
-from tabsense.model.text_columns import TextColumn, text_columns
 from tabsense.report.model.evidence import FEWEST_ROWS, Evidence
 from tabsense.report.model.rules import average_terms, shown_outputs, shown_points
 from tabsense.report.model.words import value_words
 from tabsense.rules.bands import bands_of
 from tabsense.rules.evaluate import holds, truth_matrix
 from tabsense.rules.syntax import columns_of
-from tabsense.table.columns import Table
+from tabsense.table.columns import Label, Table
 
 _SAMPLE_ROWS = 5000
 _SAMPLE_CELLS = 10_000_000

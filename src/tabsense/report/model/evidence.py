@@ -6,10 +6,10 @@ from functools import cached_property
 
 from numpy.typing import NDArray
 
-from tabsense.model.outlook import Outlook
 from tabsense.model.parts import Model
+from tabsense.model.record.performance import Performance
+from tabsense.model.record.validation import Validation
 from tabsense.model.scoring.scorer import Scorer
-from tabsense.model.validation import Validation
 from tabsense.table.columns import Table
 
 FEWEST_ROWS = 3  # an average of fewer rows would disclose them
@@ -33,7 +33,7 @@ class Evidence:
     tested: Tested | None = None
     baselines: Mapping[str, Validation] = field(default_factory=dict)
     group: Table | None = None  # one column, with a value for every row
-    outlook: Outlook | None = None
+    performance: Performance | None = None
 
     @property
     def model(self) -> Model:

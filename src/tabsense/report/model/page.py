@@ -5,12 +5,13 @@ from typing import Any
 
 from markupsafe import Markup
 
-from tabsense.model import summary
 from tabsense.model.classes import sought_class
-from tabsense.model.outlook import Bin
+from tabsense.model.describe import summary
+from tabsense.model.describe.text_columns import text_columns, without_words
 from tabsense.model.parts import Model
+from tabsense.model.record.performance import Bin
+from tabsense.model.record.validation import CHANCE
 from tabsense.model.scoring.explain import points_text
-from tabsense.model.text_columns import text_columns, without_words
 from tabsense.report.charts import chart
 from tabsense.report.model import checks, verdict
 from tabsense.report.model.charts import draw_calibration, draw_gains, draw_scores, draw_thresholds
@@ -81,26 +82,26 @@ def _score_chart(evidence: Evidence) -> Markup | None:
     if result is None:
         return None
     scores = {"This model": result, **evidence.baselines}
-    draw = partial(draw_scores, scores=scores, chance=verdict.CHANCE[result.metric])
+    draw = partial(draw_scores, scores=scores, chance=CHANCE[result.metric])
     return chart(draw, f"Each model's {result.metric}, with its interval", height=0.8 + 0.4 * len(scores))
 
 
 def _tests(evidence: Evidence) -> dict[str, Any] | None:
-    model, tested, outlook = evidence.model, evidence.tested, evidence.outlook
+    model, tested, performance = evidence.model, evidence.tested, evidence.performance
     if model.response and tested:
         return {
             "calibration_chart": _calibration_chart(checks.calibration(tested), model),
             "error_sizes": checks.error_sizes(tested),
         }
-    if not (outlook and tested):
+    if not (performance and tested):
         return None
-    draw = partial(draw_thresholds, cuts=outlook.curve, has_two_classes=len(model.classes) == 2)
+    draw = partial(draw_thresholds, cuts=performance.curve, has_two_classes=len(model.classes) == 2)
     return {
-        "calibration_chart": _calibration_chart(outlook.calibration, model),
+        "calibration_chart": _calibration_chart(performance.calibration, model),
         "threshold_chart": chart(draw, "What each threshold gives"),
-        "cuts": outlook.cuts,
+        "cuts": performance.cuts,
         "classes": list(
-            zip(model.classes, outlook.classes, checks.confusions(tested, model.classes), strict=False)
+            zip(model.classes, performance.classes, checks.confusions(tested, model.classes), strict=False)
         ),
     }
 

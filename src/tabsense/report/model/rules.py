@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tabsense.model.classes import sought_class
-from tabsense.model.opinions import opinions_of
-from tabsense.model.parts import Label, Model, Term
+from tabsense.model.parts import Model, Term
+from tabsense.model.prior_rules import prior_rules_of
 from tabsense.model.scoring.explain import influence_of, origin_of
 from tabsense.report.model.evidence import FEWEST_ROWS, Evidence
 from tabsense.report.model.words import rule_words
 from tabsense.rules.evaluate import truth_matrix
+from tabsense.table.columns import Label
 
 _MOST_LABELS = 20_000
 
@@ -94,10 +95,10 @@ def claims_of(evidence: Evidence) -> list[Claim]:
     step = max(1, len(evidence.labelled) // _MOST_LABELS)
     table, labels = evidence.table.take(evidence.labelled[::step]), evidence.labels[::step]
     claims = []
-    opinions = opinions_of(model)
-    truths = truth_matrix([opinion.condition for opinion in opinions], table).T
-    for opinion, truth in zip(opinions, truths, strict=True):
-        said = shown_points(np.array(opinion.strengths), model)
+    prior_rules = prior_rules_of(model)
+    truths = truth_matrix([prior_rule.condition for prior_rule in prior_rules], table).T
+    for prior_rule, truth in zip(prior_rules, truths, strict=True):
+        said = shown_points(np.array(prior_rule.strengths), model)
         output = int(np.abs(said).argmax())
         about = shown_outputs(model)[output]
         outcomes = labels if model.response else labels == model.classes.index(about)
@@ -106,7 +107,7 @@ def claims_of(evidence: Evidence) -> list[Claim]:
             continue
         error = outcomes.std() * np.sqrt(1 / len(inside) + 1 / len(outside))
         support = np.sign(said[output]) * (inside.mean() - outside.mean()) / error
-        words = rule_words(opinion.condition, table.columns)
+        words = rule_words(prior_rule.condition, table.columns)
         claims.append(
             Claim(
                 words,

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from tabsense.model.describe.text_columns import text_columns
 from tabsense.model.level_tables import level_tables
-from tabsense.model.parts import Label, Model, Term
+from tabsense.model.parts import Model, Term
 from tabsense.model.scoring.explain import origin_of
-from tabsense.model.text_columns import text_columns
 from tabsense.report.model.rules import average_terms, shown_outputs, shown_points
 from tabsense.report.model.words import rule_words, value_words
 from tabsense.rules.syntax import Compare, Condition, Number, columns_of, walk
+from tabsense.table.columns import Label
 from tabsense.words import counted
 
 _MOST_RULES = 1000

@@ -1,13 +1,13 @@
 """What a reader should take away from a model's report."""
 
-from tabsense.model.record import Record
+from tabsense.model.record.fit import Record
+from tabsense.model.record.validation import CHANCE
 from tabsense.report.model.checks import Group
 from tabsense.report.model.effects import Effect
 from tabsense.report.model.evidence import Evidence
 from tabsense.report.model.words import share_text
 from tabsense.words import counted, in_series, listed
 
-CHANCE = {"AUC": 0.5, "R-squared": 0.0}
 _FEW_LABELS = 50
 _FEWEST_TO_COMPARE = 10
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from tabsense.errors import LabelError, SettingError, did_you_mean
 from tabsense.table.cells import Cells, Numbers, as_text, from_numpy, from_objects
+from tabsense.table.columns import Label
 from tabsense.table.frames import open_frame, positions_of
 from tabsense.table.limits import check_classes
 from tabsense.table.parsing.codes import are_long_codes
@@ -24,7 +25,6 @@ from tabsense.table.target.spelling import (
     truth_of,
 )
 
-Label = str | bool | int | float
 Kind = Literal["classification", "regression"]
 
 UNLABELLED, UNKNOWN_CLASS = -1, -2

@@ -110,10 +110,10 @@ def fit_trends(
         covariance = np.linalg.inv(gram / noise + np.eye(len(kept)) * len(kept) / variance)
         slopes = covariance @ (matrix @ (weights * points)) / noise
         noise = max(noise, float(np.mean((points - slopes @ matrix) ** 2)))
-    doubts = np.sqrt(covariance.diagonal().clip(0) + (_BENDING * slopes) ** 2)
+    stds = np.sqrt(covariance.diagonal().clip(0) + (_BENDING * slopes) ** 2)
 
     trends = []
-    for position, slope, doubt in zip(kept, slopes.tolist(), doubts.tolist(), strict=True):
+    for position, slope, std in zip(kept, slopes.tolist(), stds.tolist(), strict=True):
         _, low, high, unit, is_log = numbers[position]
         # Held-out rows were themselves about this far outside, so their errors allow for it already.
         margin = (high - low) * 2 / labelled.n_rows
@@ -121,7 +121,7 @@ def fit_trends(
             low - margin,
             high + margin,
             slope / unit,
-            math.hypot(doubt / unit, ageing.get(names[position], 0)),
+            math.hypot(std / unit, ageing.get(names[position], 0)),
         )
         if np.isfinite(fields).all():
             trends.append(Trend(names[position], *fields, is_log))

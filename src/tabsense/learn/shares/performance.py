@@ -9,8 +9,8 @@ from tabsense.learn.shares.estimate import Calibrated
 from tabsense.learn.shares.rates import draw_shares, interval_of
 from tabsense.learn.targets import softmax
 from tabsense.model.classes import positive_class
-from tabsense.model.outlook import Bin, ClassResult, Cut, Outlook
-from tabsense.model.shares import Interval
+from tabsense.model.record.performance import Bin, ClassResult, OperatingPoint, Performance
+from tabsense.model.record.shares import Interval
 
 _FLAGGED_SHARES = (0.01, 0.05, 0.1, 0.25, 0.5)
 _FEWEST_UNLABELLED = 200  # to stand for new rows
@@ -57,22 +57,22 @@ class Tally:
             )
         )
 
-    def cut(self, threshold: float) -> Cut:
+    def cut(self, threshold: float) -> OperatingPoint:
         flagged = self.forecasts >= threshold
         share = float(np.average(flagged, weights=self.weights))
-        return Cut(threshold, share, self.rate(flagged), self.recall(flagged))
+        return OperatingPoint(threshold, share, self.rate(flagged), self.recall(flagged))
 
 
-def tells_outlook(calibrated: Calibrated) -> bool:
+def can_estimate_performance(calibrated: Calibrated) -> bool:
     has_two_classes = int(np.count_nonzero(calibrated.projection.training.target.counts())) >= 2
     return has_two_classes and calibrated.shares.basis not in ("unknown", "prior")
 
 
-def outlook_of(calibrated: Calibrated) -> Outlook | None:
+def performance_of(calibrated: Calibrated) -> Performance | None:
     """None when nothing tells the classes' shares."""
     projection = calibrated.projection
     n_classes = projection.training.n_outputs
-    if not tells_outlook(calibrated):
+    if not can_estimate_performance(calibrated):
         return None
     classes = []
     if n_classes == 2:
@@ -96,7 +96,7 @@ def outlook_of(calibrated: Calibrated) -> Outlook | None:
     ranks[order] = (np.cumsum(tally.weights[order]) - tally.weights[order] / 2) / tally.weights.sum()
     n_bins = int(np.clip(len(projection.held_rows) // _LABELS_A_BIN, 2, _MOST_BINS))
     bins = ((ranks * n_bins).astype(int) == number for number in range(n_bins))
-    return Outlook(
+    return Performance(
         [tally.cut(threshold) for threshold in np.linspace(0, tally.forecasts.max(), 60).tolist()],
         [cut for cut in map(tally.cut, sorted(thresholds, reverse=True)) if cut.flagged],
         [

@@ -1,21 +1,21 @@
-"""What acting on a classifier's scores would give on the table, as estimated from the labels."""
+"""A classifier's precision, recall and calibration on the table, as estimated from the labels."""
 
 from dataclasses import dataclass
 
-from tabsense.model.shares import Interval
+from tabsense.model.record.shares import Interval
 
 
 @dataclass(frozen=True)
-class Cut:
+class OperatingPoint:
     """Acting on the rows whose probability is at least ``threshold``.
 
-    In an ``Outlook`` that is the positive one of two classes' probability, or else the likeliest class's.
+    In a ``Performance`` that is the positive one of two classes' probability, or else the likeliest class's.
     """
 
     threshold: float
     flagged: float  # share of the rows
-    right: Interval | None  # precision; None if no row is flagged
-    found: Interval  # recall
+    precision: Interval | None  # None if no row is flagged
+    recall: Interval
 
 
 @dataclass(frozen=True)
@@ -30,13 +30,13 @@ class Bin:
 class ClassResult:
     """For the rows of one class, and those that are predicted to be."""
 
-    found: Interval
-    right: Interval | None
+    recall: Interval
+    precision: Interval | None
 
 
 @dataclass(frozen=True)
-class Outlook:
-    curve: list[Cut]  # at evenly spaced thresholds
-    cuts: list[Cut]  # at a few thresholds that flag from few rows to most
+class Performance:
+    curve: list[OperatingPoint]  # at evenly spaced thresholds
+    cuts: list[OperatingPoint]  # at a few thresholds that flag from few rows to most
     calibration: list[Bin]
     classes: list[ClassResult]  # only with more than two

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tabsense.learn.scorecard.design import Design
+from tabsense.learn.design.features import Design
 from tabsense.learn.targets import Targets
 from tabsense.prior.parts import Prior
 
@@ -27,23 +27,23 @@ class Hyperparameters(NamedTuple):
     bend: float  # how much of it curves, beside the trends
     noise: float  # a standardised amount's error variance
     derived_scale: float = 0.0  # the size of the derived rules' effects, such as those of words
-    guess_trust: float = 0.0  # the size of the guess that came with them
+    zero_shot_trust: float = 0.0  # the size of their zero-shot points
 
 
 NO_PRIOR = Hyperprior({0.0: 1.0}, usual_scale=0.7)
-# A little room for a negative trust lets the labels turn round rules that are given to the wrong classes.
+# A little room for a negative trust lets the labels reverse rules that are given to the wrong classes.
 WRITTEN = Hyperprior({-1.0: 0.002, 0.0: 0.018, 0.4: 0.18, 0.8: 0.5, 1.6: 0.3}, usual_scale=0.22, tail_pull=0)
 # The embedded model is good on everyday columns that are described, and at chance on many others.
-_BOLD = Hyperprior({0.0: 0.1, 0.25: 0.35, 0.6: 0.43, 1.2: 0.12}, usual_scale=0.35)
-_WARY = Hyperprior({0.0: 0.55, 0.25: 0.33, 0.6: 0.11, 1.2: 0.01}, usual_scale=0.7)
+_TRUSTING = Hyperprior({0.0: 0.1, 0.25: 0.35, 0.6: 0.43, 1.2: 0.12}, usual_scale=0.35)
+_SCEPTICAL = Hyperprior({0.0: 0.55, 0.25: 0.33, 0.6: 0.11, 1.2: 0.01}, usual_scale=0.7)
 
 _SCALES = (2.0 ** np.arange(-3, 6)).tolist()
 _BENDS = {0.1: 0.6, 1.0: 0.4}
 _NOISES = (2.0 ** np.arange(0, -12, -1)).tolist()
 _DERIVED_SCALES = [0.2, 0.6, 1.8, 5.4, 16.2]
-_GUESS_TRUSTS = {0.0: 0.3, 0.3: 0.45, 0.7: 0.25}
+_ZERO_SHOT_TRUSTS = {0.0: 0.3, 0.3: 0.45, 0.7: 0.25}
 _USUAL_DERIVED_SCALES = (2.0, 0.3)  # on their own, and beside written rules that are of use
-_BESIDE_DERIVED = 3.0  # the usual scale of the rest grows by this, lest the words drown them
+_BESIDE_DERIVED = 3.0  # the usual scale of the rest grows by this, so that words do not dominate
 _GROUP_SHARES = {"trends": 1.0, "factor": 0.7, "rules": 2.0}
 _TRUST_SPREAD = 0.2  # fills the gaps between the trusts on the grid
 _BASE_SPREAD = 1.5
@@ -61,13 +61,13 @@ def hyperprior_for(prior: Prior, design: Design, n_labelled: int, is_regression:
 
 def _questioned(prior: Prior, n_labelled: int) -> Hyperprior:
     """Trust the embedded model most at 4 labels and least from 64, where its errors outweigh its help."""
-    boldness = np.interp(np.log2(max(n_labelled, 1)), [2, 6], [1, 0]) * (1 + 2 * prior.described_share) / 3
+    weight = np.interp(np.log2(max(n_labelled, 1)), [2, 6], [1, 0]) * (1 + 2 * prior.described_share) / 3
 
-    def between(wary: float, bold: float) -> float:
-        return float(wary + boldness * (bold - wary))
+    def between(sceptical: float, trusting: float) -> float:
+        return float(sceptical + weight * (trusting - sceptical))
 
-    trusts = {trust: between(chance, _BOLD.trusts[trust]) for trust, chance in _WARY.trusts.items()}
-    return Hyperprior(trusts, between(_WARY.usual_scale, _BOLD.usual_scale))
+    trusts = {trust: between(chance, _TRUSTING.trusts[trust]) for trust, chance in _SCEPTICAL.trusts.items()}
+    return Hyperprior(trusts, between(_SCEPTICAL.usual_scale, _TRUSTING.usual_scale))
 
 
 def grid(
@@ -85,9 +85,9 @@ def grid(
         list(_BENDS)[: 1 if has_derived and not design.has("bends") else None],
         _NOISES if is_regression else [1.0],
         _DERIVED_SCALES if has_derived else [0.0],
-        list(_GUESS_TRUSTS) if design.guess.any() else [0.0],
+        list(_ZERO_SHOT_TRUSTS) if design.zero_shot.any() else [0.0],
     ]
-    rest = (scales.index(0.5), 0, int(is_regression), int(has_derived), int(design.guess.any()))
+    rest = (scales.index(0.5), 0, int(is_regression), int(has_derived), int(design.zero_shot.any()))
     return axes, [(trust, *rest) for trust in range(len(hyperprior.trusts))]
 
 
@@ -95,15 +95,15 @@ def log_hyperprior(hyperprior: Hyperprior, setting: Hyperparameters, is_regressi
     usual = (hyperprior if setting.trust else NO_PRIOR).usual_scale
     usual *= 2.5 if is_regression else 1  # columns usually explain more of an amount than of a class
     usual *= _BESIDE_DERIVED if setting.derived_scale else 1
-    surprise = _surprise(setting.scale, usual) + 0.3 * abs(np.log(2 * setting.noise))
+    penalty = _penalty(setting.scale, usual) + 0.3 * abs(np.log(2 * setting.noise))
     if setting.derived_scale:
         is_explained = bool(setting.trust) and hyperprior.usual_scale == WRITTEN.usual_scale
-        surprise += _surprise(setting.derived_scale, _USUAL_DERIVED_SCALES[is_explained])
-        surprise -= np.log(_GUESS_TRUSTS[setting.guess_trust])
-    return float(np.log(hyperprior.trusts[setting.trust] * _BENDS[setting.bend]) - surprise)
+        penalty += _penalty(setting.derived_scale, _USUAL_DERIVED_SCALES[is_explained])
+        penalty -= np.log(_ZERO_SHOT_TRUSTS[setting.zero_shot_trust])
+    return float(np.log(hyperprior.trusts[setting.trust] * _BENDS[setting.bend]) - penalty)
 
 
-def _surprise(scale: float, usual: float) -> float:
+def _penalty(scale: float, usual: float) -> float:
     """Student's t on the logarithm: its heavy tails let many labels choose any scale."""
     return 3 * np.log1p((np.log(scale / usual) / 1.1) ** 2 / 5)
 

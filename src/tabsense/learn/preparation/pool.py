@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from tabsense.learn.scorecard.design import Design
-from tabsense.learn.shares.lottery import Lottery
+from tabsense.learn.design.features import Design
+from tabsense.learn.preparation.random_order import RandomOrder
 from tabsense.table.columns import Table
 
 _N_KEPT = 2500  # rows whose features are kept: the candidates, and those that take over as they are labelled
@@ -28,8 +28,8 @@ class Pool:
         return shuffled_rows(self.table)
 
     @cached_property
-    def lottery(self) -> Lottery:
-        return Lottery.of(self.table)
+    def random_order(self) -> RandomOrder:
+        return RandomOrder.of(self.table)
 
     def features(self, rows: NDArray) -> NDArray:
         """Rows by the design's features."""

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from tabsense.model.describe.summary import describe_directions
 from tabsense.model.parts import Model
 from tabsense.model.scoring.explain import influence_of
-from tabsense.model.summary import describe_directions
 from tabsense.prior.parts import LOW_AND_HIGH, WeightedRule
 from tabsense.prior.rule_file import rule_file_text
 from tabsense.rules.syntax import Condition, columns_of

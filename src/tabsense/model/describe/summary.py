@@ -4,10 +4,10 @@ from collections import Counter
 from pathlib import PurePath
 
 from tabsense.model.classes import sought_class
+from tabsense.model.describe.text_columns import text_columns
 from tabsense.model.level_tables import level_tables
 from tabsense.model.parts import Model
-from tabsense.model.record import Record
-from tabsense.model.text_columns import text_columns
+from tabsense.model.record.fit import Record
 from tabsense.rules.text import to_text
 from tabsense.words import counted, listed
 

@@ -4,16 +4,16 @@ from typing import Any
 
 import msgspec
 
-from tabsense.model.corrections import Corrections
-from tabsense.model.outlook import Cut
-from tabsense.model.shares import Sampling, Shares
-from tabsense.model.validation import Validation
+from tabsense.model.record.corrections import Corrections
+from tabsense.model.record.performance import OperatingPoint
+from tabsense.model.record.shares import Sampling, Shares
+from tabsense.model.record.validation import Validation
 from tabsense.prior.parts import Consultation
 from tabsense.prior.saved import SavedPrior
 from tabsense.rules.syntax import Condition
 
 
-class Opinion(msgspec.Struct, frozen=True, array_like=True):
+class PriorRule(msgspec.Struct, frozen=True, array_like=True):
     """What the prior said of a rule before the labels weighed it."""
 
     condition: Condition
@@ -42,9 +42,11 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True):
     corrections: Corrections = Corrections()
     weight_column: str | None = None  # where the command found the rows' weights
     saved_prior: SavedPrior | None = None  # for `refit`
-    opinions: tuple[Opinion, ...] = ()
+    prior_rules: tuple[PriorRule, ...] = ()
     thresholds: tuple[float, ...] = ()  # by class: as many rows reach it as are expected to be of the class
-    gains: tuple[tuple[Cut, ...], ...] = ()  # by class, from few rows to all; kept by a fit that validates
+    gains: tuple[
+        tuple[OperatingPoint, ...], ...
+    ] = ()  # by class, from few rows to all; kept by a fit that validates
 
     @property
     def knows_shares(self) -> bool:

@@ -8,15 +8,15 @@ import numpy as np
 from msgspec.structs import replace as replace_fields
 from numpy.typing import NDArray
 
-from tabsense.learn.calendar.derived import Calendar
+from tabsense.learn.design.calendar import Calendar
+from tabsense.learn.design.features import Design, build_design
 from tabsense.learn.hashes import lowest_rows, row_hashes
-from tabsense.learn.inputs import Inputs
-from tabsense.learn.pool import Pool
-from tabsense.learn.scorecard.design import Design, build_design
-from tabsense.learn.shortening.candidates import FullRules
+from tabsense.learn.preparation.full_rules import FullRules
+from tabsense.learn.preparation.inputs import Inputs
+from tabsense.learn.preparation.pool import Pool
 from tabsense.learn.structure.plan import Structure
-from tabsense.learn.text.guess import word_rules
 from tabsense.learn.text.lexicon import Lexicon, build_lexicon
+from tabsense.learn.text.zero_shot import word_rules
 from tabsense.prior.consult import PriorSource
 from tabsense.prior.parts import Prior, Question
 from tabsense.rules.bands import Bands, Subject, bands_of

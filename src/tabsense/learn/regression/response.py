@@ -6,11 +6,11 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from tabsense.learn.amounts.bounds import natural_bounds
-from tabsense.learn.amounts.extrapolation import ageing_rates, fit_new_levels, fit_trends, variance_between
-from tabsense.learn.amounts.quantiles import FEWEST_FOR_QUANTILES, error_quantiles, local_errors
-from tabsense.learn.amounts.scale import Scale
-from tabsense.learn.amounts.widths import fit_widths
+from tabsense.learn.regression.bounds import natural_bounds
+from tabsense.learn.regression.extrapolation import ageing_rates, fit_new_levels, fit_trends, variance_between
+from tabsense.learn.regression.quantiles import FEWEST_FOR_QUANTILES, error_quantiles, local_errors
+from tabsense.learn.regression.scale import Scale
+from tabsense.learn.regression.widths import fit_widths
 from tabsense.learn.splits import Fold
 from tabsense.learn.training_set import TrainingSet
 from tabsense.model.parts import Response

@@ -5,6 +5,7 @@ import msgspec
 from tabsense.words import counted
 
 RANDOM_ROWS = "random rows"
+CHANCE = {"AUC": 0.5, "R-squared": 0.0}  # the score of guessing
 
 
 class Validation(msgspec.Struct, frozen=True, omit_defaults=True):

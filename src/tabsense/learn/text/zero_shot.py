@@ -1,11 +1,11 @@
-"""Which words point to which class, as far as the classes' names can tell."""
+"""Zero-shot points for words, from how close each is to the classes' names."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tabsense.learn.scorecard.derived import DerivedRules
+from tabsense.learn.design.derived import DerivedRules
 from tabsense.learn.text.lexicon import Lexicon
 from tabsense.learn.text.vectors import with_unit_spread
 from tabsense.prior.parts import Question
@@ -16,25 +16,27 @@ _SMOOTHING_RIDGE = 0.02  # features with less of the variance than this smooth l
 
 
 def word_rules(lexicon: Lexicon, question: Question | None = None) -> DerivedRules:
-    """With a ``question`` and an encoder, the rules come with a guess at their points."""
-    guess = _guess(lexicon, question) if question else None
-    return DerivedRules(lexicon.rules, lexicon.presence.mean(axis=0, dtype=float), lexicon.mixtures, guess)
+    """With a ``question`` and an encoder, the rules come with zero-shot points."""
+    zero_shot = _zero_shot_points(lexicon, question) if question else None
+    return DerivedRules(
+        lexicon.rules, lexicon.presence.mean(axis=0, dtype=float), lexicon.mixtures, zero_shot
+    )
 
 
-def _guess(lexicon: Lexicon, question: Question) -> NDArray | None:
+def _zero_shot_points(lexicon: Lexicon, question: Question) -> NDArray | None:
     labels, presence = spoken_labels(question.classes), lexicon.presence
     are_numbered = all(any(map(str.isdigit, label)) for label in labels)  # which an encoder cannot judge
     if lexicon.encoder is None or lexicon.embeddings is None or are_numbered:
         return None
     subject = " ".join(split_words(question.target))
     names = lexicon.encoder.embed([f"{subject}: {label}" for label in labels])
-    guess = with_unit_spread(lexicon.embeddings @ _decorrelated(names).T, presence)
+    zero_shot = with_unit_spread(lexicon.embeddings @ _decorrelated(names).T, presence)
     if not question.is_regression and set(map(str.lower, labels)) != {"yes", "no"}:
-        guess = with_unit_spread(guess + _named_words(lexicon, labels), presence)
-    guess += with_unit_spread(_smoothed(guess, lexicon), presence)
+        zero_shot = with_unit_spread(zero_shot + _named_words(lexicon, labels), presence)
+    zero_shot += with_unit_spread(_smoothed(zero_shot, lexicon), presence)
     if question.is_regression:
-        guess = guess[:, 1:] - guess[:, :1]
-    return with_unit_spread(guess, presence) * max(question.n_outputs - 1, 1) ** 0.5
+        zero_shot = zero_shot[:, 1:] - zero_shot[:, :1]
+    return with_unit_spread(zero_shot, presence) * max(question.n_outputs - 1, 1) ** 0.5
 
 
 def _decorrelated(names: NDArray) -> NDArray:

@@ -4,7 +4,7 @@
 were suggested, and which of them are a random sample, though the file records neither.
 
 Examples that a person picked beforehand would bias the shares, and cannot be told from suggested rows later.
-So the order is entered at one of three places, and the place records which labels ``suggest`` first met.
+So the order is starting_at at one of three places, and the place records which labels ``suggest`` first met.
 """
 
 from dataclasses import dataclass
@@ -25,26 +25,26 @@ _PERIOD = 6
 _SIGNIFICANCE = 1e-3
 
 
-def is_drawn(n_labelled: NDArray) -> NDArray:
+def is_random_turn(n_labelled: NDArray) -> NDArray:
     """Whether the row that follows so many labels is drawn at random."""
     return n_labelled % _PERIOD == 1
 
 
 class Draw(NamedTuple):
-    """The labelled rows that came from the lottery."""
+    """The labelled rows that were drawn from the top of the order."""
 
     start: Start
-    is_winner: NDArray[np.bool_]
+    is_drawn: NDArray[np.bool_]
     n_earlier: float  # about how many labels there were before `suggest` began
 
 
 @dataclass(frozen=True)
-class Lottery:
+class RandomOrder:
     """Identical rows share a place in the order."""
 
     firsts: NDArray  # a row for each place
     places: NDArray  # a place for each row
-    entrances: tuple[int, ...] = (0, 0, 0)  # a place for each of STARTS
+    offsets: tuple[int, ...] = (0, 0, 0)  # a place for each of STARTS
 
     @classmethod
     def of(cls, table: Table) -> Self:
@@ -52,11 +52,11 @@ class Lottery:
         thirds = np.arange(len(STARTS), dtype=np.uint64) * np.uint64(2**64 // len(STARTS))
         return cls(firsts, places, tuple(np.searchsorted(hashes, thirds).tolist()))
 
-    def entered(self, start: Start) -> Self:
-        """The same order, with the entrance for ``start`` at its top."""
-        top, n_places = self.entrances[STARTS.index(start)], len(self.firsts)
-        entrances = tuple((place - top) % n_places for place in self.entrances)
-        return type(self)(np.roll(self.firsts, -top), (self.places - top) % n_places, entrances)
+    def starting_at(self, start: Start) -> Self:
+        """The same order, with the offset for ``start`` at its top."""
+        top, n_places = self.offsets[STARTS.index(start)], len(self.firsts)
+        offsets = tuple((place - top) % n_places for place in self.offsets)
+        return type(self)(np.roll(self.firsts, -top), (self.places - top) % n_places, offsets)
 
     def draw(self, is_closed: NDArray, n_rows: int) -> NDArray:
         """The first rows in the order that are neither labelled nor skipped."""
@@ -68,17 +68,17 @@ class Lottery:
         return int(np.count_nonzero(taken == np.arange(len(taken))))
 
     def recognise(self, is_labelled: NDArray, n_tried: int = 1) -> Draw | None:
-        """None if the labels show no sign of any entrance. ``n_tried`` lotteries share the risk of luck."""
+        """None if the labels show no sign of any offset. ``n_tried`` is a Bonferroni correction."""
         if len(np.unique(self.places[is_labelled])) in (0, len(self.firsts)):
             return None
-        runs = {start: self.entered(start)._run_at_top(is_labelled) for start in STARTS}
+        runs = {start: self.starting_at(start)._run_at_top(is_labelled) for start in STARTS}
         start = min(runs, key=lambda start: runs[start][0])
-        chance, is_winner = runs[start]
+        chance, is_drawn = runs[start]
         if chance > _SIGNIFICANCE / n_tried:
             return None
-        turns = np.flatnonzero(is_drawn(np.arange(is_labelled.sum())))
-        first_turn = turns[-len(np.unique(self.places[is_winner])) :].min(initial=is_labelled.sum())
-        return Draw(start, is_winner, max(float(first_turn) - (_PERIOD - 1) / 2, 0))
+        turns = np.flatnonzero(is_random_turn(np.arange(is_labelled.sum())))
+        first_turn = turns[-len(np.unique(self.places[is_drawn])) :].min(initial=is_labelled.sum())
+        return Draw(start, is_drawn, max(float(first_turn) - (_PERIOD - 1) / 2, 0))
 
     def _run_at_top(self, is_labelled: NDArray) -> tuple[float, NDArray[np.bool_]]:
         """The chance of so many labelled rows at the top by luck, and those rows."""

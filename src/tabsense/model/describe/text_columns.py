@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from tabsense.model.parts import Label, Model, Term
+from tabsense.model.parts import Model, Term
 from tabsense.rules.syntax import Condition, Contains, Or
+from tabsense.table.columns import Label
 from tabsense.words import listed
 
 _MOST_CLASSES = 12

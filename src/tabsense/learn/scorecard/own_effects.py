@@ -1,7 +1,6 @@
-"""Rules that are derived from a column, such as its words. There are thousands, and few hold for a row."""
+"""Points for each word, beyond those that it gets through the head's features."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,26 +8,10 @@ from scipy import sparse
 from scipy.optimize import minimize
 
 from tabsense.learn.splits import Fold
-from tabsense.learn.targets import Targets, Unseen
-from tabsense.rules.syntax import Condition
+from tabsense.learn.targets import OutOfSample, Targets
 
 _SCALES = np.array([0.5, 1.0, 2.0, 4.0])  # how far the own effects move a typical row's points
 _SEARCH = {"maxiter": 40, "maxcor": 5, "ftol": 1e-4}
-
-
-@dataclass(frozen=True)
-class DerivedRules:
-    """The head sees only a few fixed mixtures of the rules, and gives those a scale of their own.
-
-    Standard normal weights on the mixtures move a typical row's points by one, and so does the guess.
-    """
-
-    conditions: tuple[Condition, ...]
-    coverage: NDArray  # share of rows for which each rule holds
-    mixtures: NDArray  # rules by features
-    guess: NDArray | None = (
-        None  # rules by outputs: points that needed no label, and get a trust of their own
-    )
 
 
 class OwnEffects:
@@ -62,7 +45,7 @@ class OwnEffects:
         """The points of the folds' test rows, in order."""
         return np.vstack([self.points(self.fit(offset, scale, train), test) for train, test in folds])
 
-    def choose_scale(self, offset: Unseen, fold: Fold) -> float | None:
+    def choose_scale(self, offset: OutOfSample, fold: Fold) -> float | None:
         """The scale with the least loss on the fold's test rows; None if the effects do not lower it."""
         losses, start = self._targets.take(fold.test).row_losses, offset.held_out[fold.test]
         best, least = None, losses(start).sum()

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from tabsense.learn.options import FitOptions
 from tabsense.learn.training_set import TrainingSet
 from tabsense.learn.validation.cross_validation import HeldOut, refit_and_predict
-from tabsense.model.validation import Validation
+from tabsense.model.record.validation import CHANCE, Validation
 from tabsense.words import counted, listed
 
 _FRACTIONS = (0.25, 0.5)  # of the labels, for the curve's earlier points
@@ -18,7 +18,6 @@ _FEWEST_ON_CURVE = 5
 _FEWEST_TO_JUDGE = 20  # labels; with fewer, a rise or a doubt is mostly luck
 _FEWEST_A_CLASS = 5
 _FEWEST_TO_GIVE_UP = 60
-_CHANCE = {"AUC": 0.5, "R-squared": 0.0}
 # These are shares of the way from chance to a perfect score.
 _RISE, _WIDE, _SLIGHT = 0.03, 0.35, 0.4
 _DOUBTFUL_ODDS = 4  # of the expected class against the given one
@@ -98,7 +97,7 @@ def _advice(training: TrainingSet, scores: list[Validation]) -> str:
             "Keep going. The labels cannot yet be divided fairly into some to learn from and some to test on."
         )
     half, whole = scores[-2:]
-    chance = _CHANCE[whole.metric]
+    chance = CHANCE[whole.metric]
     room = 1 - chance
     if n_labels >= _FEWEST_TO_GIVE_UP and whole.low <= chance and whole.high < chance + _SLIGHT * room:
         return (

@@ -17,28 +17,28 @@ from scipy.linalg import cholesky, solve_triangular
 from scipy.stats import rankdata
 
 from tabsense.errors import LabelError, SettingError, TabSenseWarning
-from tabsense.learn.pool import Pool, shuffled_rows
-from tabsense.learn.prepare import candidate_bands, resolution_for
-from tabsense.learn.scorecard.design import build_design
-from tabsense.learn.scorecard.hyperprior import Hyperparameters, spreads
+from tabsense.learn.design.features import build_design
+from tabsense.learn.design.hyperprior import Hyperparameters, spreads
+from tabsense.learn.preparation.pool import Pool, shuffled_rows
+from tabsense.learn.preparation.prepare import candidate_bands, resolution_for
+from tabsense.learn.preparation.random_order import RandomOrder, is_random_turn
 from tabsense.learn.shares.estimate import shift_to
-from tabsense.learn.shares.examples import lottery_for
-from tabsense.learn.shares.lottery import Lottery, is_drawn
+from tabsense.learn.shares.examples import random_order_for
 from tabsense.learn.targets import softmax
-from tabsense.learn.text.guess import word_rules
 from tabsense.learn.text.lexicon import build_lexicon
-from tabsense.model.opinions import opinions_of
-from tabsense.model.parts import Label, Model
+from tabsense.learn.text.zero_shot import word_rules
+from tabsense.model.parts import Model
+from tabsense.model.prior_rules import weighted_prior_rules
 from tabsense.model.scoring.scorer import Scorer
-from tabsense.prior.parts import Prior, WeightedRule
-from tabsense.table.columns import Table
+from tabsense.prior.parts import Prior
+from tabsense.table.columns import Label, Table
 
 MOST_ROWS = 1000
 
 _N_CANDIDATES = 2000
-_N_AUDIENCE = 500  # rows that stand for the table
+_N_REFERENCE = 500  # rows whose variance the picks should reduce
 _MOST_LABELS = 5000
-_FLAT_CURVATURE = 0.5  # that of an even bet, and of an amount that is half noise
+_FLAT_CURVATURE = 0.5  # that of a 50% probability, and of a regression that is half noise
 
 
 @dataclass(frozen=True)
@@ -48,15 +48,15 @@ class RowQueue:
     Every sixth label still falls on a row that was drawn at random, and so does any beyond the ``chosen``.
     """
 
-    lottery: Lottery
+    random_order: RandomOrder
     chosen: Sequence[int]
 
     def next_row(self, is_labelled: NDArray, skipped: Sequence[int] = ()) -> int | None:
         """None once every row is labelled or skipped."""
         is_closed = _closed(is_labelled, skipped)
-        drawn = self.lottery.draw(is_closed, 1).tolist()
+        drawn = self.random_order.draw(is_closed, 1).tolist()
         chosen = [row for row in self.chosen if not is_closed[row]]
-        rows = drawn + chosen if is_drawn(is_labelled.sum()) else chosen + drawn
+        rows = drawn + chosen if is_random_turn(is_labelled.sum()) else chosen + drawn
         return next(iter(rows or np.flatnonzero(~is_closed)[:1].tolist()), None)
 
 
@@ -100,9 +100,9 @@ def suggest_rows(
     n_open = int((~is_closed).sum())
     _check(n_open, n_rows)
     n_rows = min(n_rows, n_open)
-    steps = np.flatnonzero(is_drawn(is_labelled.sum() + np.arange(n_rows)))
-    lottery = lottery_for(pool.lottery, is_labelled, scorer.model if scorer else None, seen)
-    drawn = lottery.draw(is_closed, len(steps))
+    steps = np.flatnonzero(is_random_turn(is_labelled.sum() + np.arange(n_rows)))
+    random_order = random_order_for(pool.random_order, is_labelled, scorer.model if scorer else None, seen)
+    drawn = random_order.draw(is_closed, len(steps))
     is_closed[drawn] = True
     candidates = np.r_[drawn, order[~is_closed[order]][: _N_CANDIDATES + n_rows]]
     labelled = order[is_labelled[order]][:_MOST_LABELS]
@@ -112,19 +112,19 @@ def suggest_rows(
     rows = pool.table.take(positions)
     features = np.column_stack([pool.features(positions), np.ones(rows.n_rows)]) * sizes
     distances = np.linalg.norm(features[:, :-1], axis=1).clip(0.1)
-    curvatures, weights = _appeal(rows, len(labelled), distances, scorer, has_classes)
+    curvatures, weights = _informativeness(rows, len(labelled), distances, scorer, has_classes)
 
     n_known = len(labelled)
     known = features[:n_known] * np.sqrt(curvatures[:n_known, None])
     root = cholesky(known.T @ known + np.eye(known.shape[1]), lower=True)
     offered = solve_triangular(root, features[n_known:].T, lower=True).T
     # An error that every row shares changes no ranking.
-    audience = offered[:_N_AUDIENCE] - offered[:_N_AUDIENCE].mean(axis=0)
+    reference = offered[:_N_REFERENCE] - offered[:_N_REFERENCE].mean(axis=0)
     forced = dict(zip(steps.tolist(), range(len(drawn)), strict=False))
-    return candidates[_pick(offered, audience, 1 / curvatures[n_known:], weights[n_known:], n_rows, forced)]
+    return candidates[_pick(offered, reference, 1 / curvatures[n_known:], weights[n_known:], n_rows, forced)]
 
 
-def _appeal(
+def _informativeness(
     rows: Table, n_labelled: int, distances: NDArray, scorer: Scorer | None, has_classes: bool
 ) -> tuple[NDArray, NDArray]:
     """How much each row's label would tell, and how much the row is favoured beyond that.
@@ -146,24 +146,24 @@ def _appeal(
         # With a rare class's true base, only its very likeliest rows would be in doubt.
         chances = softmax(np.log(chances.clip(1e-300)) + shift_to(chances[:n_labelled], counts + 0.5))
     n_classes = chances.shape[1]
-    doubts = (1 - (chances**2).sum(axis=1)) / (1 - 1 / n_classes)  # 1 for an even bet
-    # The softmax's own curvature is linear in the doubt. The square leans further towards hard rows.
-    return (doubts**2 / n_classes).clip(1e-9), typicality
+    impurities = (1 - (chances**2).sum(axis=1)) / (1 - 1 / n_classes)  # Gini impurity, scaled to at most 1
+    # The softmax's own curvature is linear in the impurity. The square leans further towards hard rows.
+    return (impurities**2 / n_classes).clip(1e-9), typicality
 
 
 def _pick(
     offered: NDArray,
-    audience: NDArray,
+    reference: NDArray,
     noises: NDArray,
     weights: NDArray,
     n_rows: int,
     forced: Mapping[int, int],
 ) -> list[int]:
-    """Greedily shrink the audience's total variance. Two rows' covariance is their dot product.
+    """Greedily shrink the reference rows' total variance. Two rows' covariance is their dot product.
 
     ``forced`` gives the pick at some steps.
     """
-    covariances, variances = offered @ audience.T, (offered**2).sum(axis=1)
+    covariances, variances = offered @ reference.T, (offered**2).sum(axis=1)
     explained = np.zeros((n_rows, len(offered)))  # a Cholesky factor of what the picks account for
     picks: list[int] = []
     for step in range(n_rows):
@@ -180,12 +180,7 @@ def _pick(
 
 def _prior_of(model: Model) -> Prior:
     """A model keeps what its prior said of each rule, so no language model is asked again."""
-    first = 1 if model.response else 0  # a regression's one output speaks for the class "high"
-    rules = tuple(
-        WeightedRule(opinion.condition, index, strength)
-        for opinion in opinions_of(model)
-        for index, strength in enumerate(opinion.strengths, first)
-    )
+    rules = weighted_prior_rules(model)
     return Prior((rules,), is_questioned=model.record.consultation.llm.startswith("local"))
 
 

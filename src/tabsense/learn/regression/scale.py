@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from tabsense.learn.amounts.outliers import Outliers, clip_outliers
+from tabsense.learn.regression.outliers import Outliers, clip_outliers
 from tabsense.table.columns import Table
 
 # If some labels are this many times the 90th percentile, a plain fit would ignore the ordinary ones.

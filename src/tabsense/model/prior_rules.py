@@ -5,32 +5,37 @@ from collections import defaultdict
 import numpy as np
 
 from tabsense.model.parts import Model
-from tabsense.model.record import Opinion
+from tabsense.model.record.fit import PriorRule
 from tabsense.prior.parts import LOW_AND_HIGH, WeightedRule
 from tabsense.prior.saved import SavedPrior
 from tabsense.rules.syntax import Condition, columns_of
 
 
-def opinions_of(model: Model) -> list[Opinion]:
+def prior_rules_of(model: Model) -> list[PriorRule]:
     """An ensemble, or a model of format 1, has all its rules in its scorecards. Theirs are averaged."""
-    if model.record.opinions:
-        return list(model.record.opinions)
+    if model.record.prior_rules:
+        return list(model.record.prior_rules)
     sums: dict[Condition, np.ndarray] = defaultdict(lambda: np.zeros(model.n_outputs))
     for term in (term for card in model.scorecards for term in card.terms if term.prior_strengths):
         sums[term.condition] += term.prior_strengths
-    return [Opinion(rule, tuple((total / len(model.scorecards)).tolist())) for rule, total in sums.items()]
+    return [PriorRule(rule, tuple((total / len(model.scorecards)).tolist())) for rule, total in sums.items()]
+
+
+def weighted_prior_rules(model: Model) -> tuple[WeightedRule, ...]:
+    """The same, with one rule for each class."""
+    first = 1 if model.response else 0  # a regression's one output speaks for the class "high"
+    return tuple(
+        WeightedRule(prior_rule.condition, index, strength)
+        for prior_rule in prior_rules_of(model)
+        for index, strength in enumerate(prior_rule.strengths, first)
+    )
 
 
 def saved_prior_of(model: Model) -> SavedPrior:
     """A model of format 1 kept only the strengths, which then stand for one reply."""
     if model.record.saved_prior:
         return model.record.saved_prior
-    first = 1 if model.response else 0  # a regression's one output speaks for the class "high"
-    rules = tuple(
-        WeightedRule(opinion.condition, index, strength)
-        for opinion in opinions_of(model)
-        for index, strength in enumerate(opinion.strengths, first)
-    )
+    rules = weighted_prior_rules(model)
     columns = model.columns_by_name
     return SavedPrior(
         tuple(map(str, model.classes)) or LOW_AND_HIGH,

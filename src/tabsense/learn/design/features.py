@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from tabsense.learn.scorecard.derived import DerivedRules
-from tabsense.learn.scorecard.directions import common_factor, long_tail
+from tabsense.learn.design.derived import DerivedRules
+from tabsense.learn.design.directions import common_factor, long_tail
 from tabsense.prior.parts import Prior
 from tabsense.rules.bands import Bands
 from tabsense.rules.evaluate import WordRules, truth_matrix
@@ -56,7 +56,7 @@ class Design:
     prior_size: float  # how far it moved them as it was written
     mixtures: sparse.csc_array  # rules by features
     groups: Mapping[str, slice]
-    guess: NDArray  # rules by outputs: what came with the derived rules, scaled as the prior is
+    zero_shot: NDArray  # rules by outputs: what came with the derived rules, scaled as the prior is
     n_dense: int  # the derived rules come after this many
 
     def centred_truth(self, table: Table) -> CentredTruth:
@@ -90,7 +90,7 @@ class Design:
             prior_strengths=strengths,
             mixtures=sparse.hstack([own, sparse.csc_array(placed(derived.mixtures))], format="csc"),
             groups={**self.groups, "derived": slice(n_features, n_features + derived.mixtures.shape[1])},
-            guess=np.zeros_like(strengths) if derived.guess is None else placed(derived.guess),
+            zero_shot=np.zeros_like(strengths) if derived.zero_shot is None else placed(derived.zero_shot),
         )
 
     @cached_property
@@ -157,9 +157,9 @@ def build_design(
     ends = np.cumsum([mixtures.shape[1] for mixtures in groups.values()]).tolist()
     spans = {name: slice(start, end) for name, start, end in zip(groups, [0, *ends], ends, strict=False)}
     mixtures = sparse.hstack(list(groups.values()), format="csc")
-    no_guess = np.zeros_like(prior_strengths)
+    no_zero_shot = np.zeros_like(prior_strengths)
     return Design(
-        conditions, coverage, prior_strengths, prior_size, mixtures, spans, no_guess, len(conditions)
+        conditions, coverage, prior_strengths, prior_size, mixtures, spans, no_zero_shot, len(conditions)
     )
 
 

@@ -1,0 +1,1 @@
+"""Which rows to label next, and whether to go on."""

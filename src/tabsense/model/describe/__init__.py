@@ -1,0 +1,1 @@
+"""A model for a reader: in sentences, as lists, and as a file to edit."""

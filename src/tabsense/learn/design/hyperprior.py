@@ -111,8 +111,9 @@ def _penalty(scale: float, usual: float) -> float:
 def centres(design: Design, hyperprior: Hyperprior, setting: Hyperparameters, targets: Targets) -> NDArray:
     """The mean of each feature's weights, and last of the base: rare classes lie among unusual rows."""
     result = np.zeros((design.mixtures.shape[1] + 1, targets.n_outputs))
-    if design.has("tail"):
-        rarity = -np.log1p(targets.weights @ targets.values)
+    counts = targets.weights @ targets.values
+    if design.has("tail") and np.ptp(counts) > 1:  # balanced labels can differ by one
+        rarity = -np.log1p(counts)
         pull = (hyperprior if setting.trust else NO_PRIOR).tail_pull
         result[design.groups["tail"]] = pull * (rarity - rarity.mean())
     return result

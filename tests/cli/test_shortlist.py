@@ -14,7 +14,7 @@ from tabsense.model.record.shares import Interval
 def churners(run):
     """Fit on 200 random labels of a rare class that sorts first. Gives every row's true class."""
     X, odds = make_customers(2000)
-    y = np.where(np.random.default_rng(1).logistic(size=2000) < odds / 2 - 3, "churn", "no churn")
+    y = np.where(np.random.default_rng(1).logistic(size=2000) < odds / 2 - 3.3, "churn", "no churn")
     X.assign(id=range(2000), left=np.where(np.arange(2000) < 200, y, "")).to_csv("table.csv", index=False)
     run("fit table.csv --target left --llm none --no-trees --sampling random")
     return y

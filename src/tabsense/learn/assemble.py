@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tabsense.learn.preparation.inputs import Inputs
-from tabsense.model.parts import Model, Response, Scorecard, Tree
+from tabsense.model.parts import Model, Response, Scorecard, TextScores, Tree
 from tabsense.model.record.fit import Record
 from tabsense.prior.parts import Prior, Question
 from tabsense.rules.syntax import Expression
@@ -21,6 +21,7 @@ class Predictor:
     trees: tuple[Tree, ...] = ()
     response: Response | None = None
     derived: tuple[Expression, ...] = ()
+    text_scores: tuple[TextScores, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ def assemble(
         trees=predictor.trees,
         response=predictor.response,
         derived=predictor.derived,
+        text_scores=predictor.text_scores,
     )
 
 

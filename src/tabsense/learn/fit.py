@@ -97,7 +97,8 @@ def fit_predictor(training: TrainingSet, options: FitOptions) -> Fit:
     )
     scorecard = with_rules(scorecard, short.rules, head_weight, short.pins, decimals)
     trust = fitted.head.trust if training.design.prior_strengths.any() else None
-    predictor = Predictor((scorecard,), blend.trees, response, calendar.for_trees if blend.trees else ())
+    derived = calendar.for_trees if blend.trees else ()
+    predictor = Predictor((scorecard,), blend.trees, response, derived, blend.text_scores)
     return Fit(predictor, trust, blend.tree_share, blend.held_rows, held_points)
 
 

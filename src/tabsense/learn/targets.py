@@ -49,6 +49,12 @@ class Targets:
         """Class positions, or the numbers."""
         return self.values[:, 0] if self.is_regression else self.values.argmax(axis=1)
 
+    @property
+    def mean_points(self) -> NDArray:
+        """The points of a model that reads no column."""
+        mean = np.average(self.values, axis=0, weights=self.weights)
+        return mean if self.is_regression else np.log(mean + 0.5 / self.n_rows)
+
     def take(self, rows: NDArray | slice) -> Self:
         return replace(self, values=self.values[rows], weights=self.weights[rows])
 

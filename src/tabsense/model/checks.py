@@ -3,7 +3,7 @@
 from itertools import chain, pairwise
 
 from tabsense.io.limits import MAX_COLUMNS
-from tabsense.model.parts import Model, Response, Tree
+from tabsense.model.parts import Model, Response, TextScores, Tree
 from tabsense.model.record.profile import Profile
 from tabsense.prior.saved import SavedPrior
 from tabsense.rules.syntax import (
@@ -30,6 +30,7 @@ MAX_TREE_DEPTH = 64
 _MAX_TABLE_BYTES = 2**31
 _LETTER_BYTES = 500  # in the trie that finds the phrases
 _MAX_POINTS = 1e300
+_MAX_EXACT_SUM = 2**53  # of whole numbers held as doubles
 
 
 def check_model(model: Model) -> None:
@@ -61,12 +62,16 @@ def check_model(model: Model) -> None:
     for term in terms:
         _check_rule(term.condition, columns, 0)
     _check_record(model)
-    _require(len(model.derived) <= MAX_COLUMNS, "too many derived columns")
+    n_derived = len(model.derived) + sum(len(text.points) for text in model.text_scores)
+    _require(n_derived <= MAX_COLUMNS, "too many derived columns")
     for expression in model.derived:
         _check_rule(expression, columns, 0)
         _require(bool(columns_of(expression)), "a derived column that reads no column")
+    for text in model.text_scores:
+        _check_text_scores(text, columns)
+    has_levels = [*(column.has_levels for column in model.columns), *[False] * n_derived]
     for tree in model.trees:
-        _check_tree(tree, model)
+        _check_tree(tree, model, has_levels)
     if model.profile:
         _check_profile(model.profile, model)
     if model.record.saved_prior:
@@ -80,6 +85,7 @@ def _table_bytes(model: Model) -> int:
     n_letters = sum(
         len(node.phrase) for rule in conditions for node in walk(rule) if isinstance(node, Contains)
     )
+    n_letters += sum(len(phrase) for text in model.text_scores for phrase in text.phrases)
     n_joint = sum(isinstance(rule, And | Or) and len(columns_of(rule)) > 1 for rule in conditions)
     n_slots = sum(1 for rule in conditions for _ in walk(rule)) + 32 * n_joint
     n_slots += sum(len(column.levels) + 2 for column in model.columns)
@@ -195,12 +201,20 @@ def _check_rule(node: Condition | Expression, columns: dict[str, Column], depth:
         _check_rule(child, columns, depth + 1)
 
 
-def _check_tree(tree: Tree, model: Model) -> None:
+def _check_text_scores(text: TextScores, columns: dict[str, Column]) -> None:
+    _require(bool(text.phrases and text.points), "an empty text score")
+    for rule in text.rules:
+        _check_rule(rule, columns, 0)
+    for points in text.points:
+        _require(len(points) == len(text.phrases), "a text score with ragged lists")
+        _require(sum(map(abs, points)) < _MAX_EXACT_SUM, "a text score out of range")
+
+
+def _check_tree(tree: Tree, model: Model, has_levels: list[bool]) -> None:
     fields = (tree.column, tree.cut, tree.blank_left, tree.left, tree.right, tree.points)
     size = len(tree.column)
     _require(size > 0 and all(len(field) == size for field in fields), "a tree with ragged lists")
     _require(0 <= tree.output < model.n_outputs, "a tree for an unknown class")
-    has_levels = [*(column.has_levels for column in model.columns), *[False] * len(model.derived)]
     _require(-1 <= min(tree.column) <= max(tree.column) < len(has_levels), "a split on an unknown column")
     splits = [node for node, column in enumerate(tree.column) if column >= 0]
     reached = sorted(chain.from_iterable((tree.left[node], tree.right[node]) for node in splits))

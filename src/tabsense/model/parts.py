@@ -10,7 +10,7 @@ import msgspec
 
 from tabsense.model.record.fit import Record
 from tabsense.model.record.profile import Profile
-from tabsense.rules.syntax import Condition, Expression, columns_of
+from tabsense.rules.syntax import Condition, Contains, Expression, columns_of
 from tabsense.table.columns import Column, Label
 
 
@@ -44,13 +44,28 @@ class Tree(_Part, frozen=True):
     """
 
     output: int
-    column: tuple[int, ...]  # position in `Model.columns`, followed by `Model.derived`
+    column: tuple[int, ...]  # position in `Model.columns`, followed by `derived` and by each text score
     cut: tuple[float, ...]
     blank_left: tuple[bool, ...]
     left: tuple[int, ...]
     right: tuple[int, ...]
     points: tuple[float, ...]
     left_levels: dict[int, tuple[int, ...]] = {}
+
+
+class TextScores(_Part, frozen=True):
+    """Numbers for the trees to split on. Each adds up the points of the phrases that a cell holds.
+
+    The points are whole, so a sum is the same in any order, and every engine takes the same side of a cut.
+    """
+
+    column: str
+    phrases: tuple[str, ...]
+    points: tuple[tuple[int, ...], ...]  # scores by phrases
+
+    @property
+    def rules(self) -> list[Contains]:
+        return [Contains(self.column, phrase) for phrase in self.phrases]
 
 
 class Width(_Part, frozen=True):
@@ -129,6 +144,7 @@ class Model(_Part, frozen=True):
     response: Response | None = None
     profile: Profile | None = None  # format 1 has none
     derived: tuple[Expression, ...] = ()  # further numbers for the trees, such as a date's weekday
+    text_scores: tuple[TextScores, ...] = ()
 
     @property
     def n_outputs(self) -> int:
@@ -136,9 +152,10 @@ class Model(_Part, frozen=True):
 
     @property
     def sources_of_derived(self) -> list[list[int]]:
-        """For each of ``derived``, the positions of the columns that it reads."""
+        """For each of ``derived``, and then each text score, the positions of the columns that it reads."""
         position = {column.name: index for index, column in enumerate(self.columns)}
-        return [[position[name] for name in columns_of(expression)] for expression in self.derived]
+        sources = [[position[name] for name in columns_of(expression)] for expression in self.derived]
+        return sources + [[position[text.column]] for text in self.text_scores for _ in text.points]
 
     @property
     def columns_by_name(self) -> dict[str, Column]:

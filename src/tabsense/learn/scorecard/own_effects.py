@@ -15,9 +15,15 @@ _SEARCH = {"maxiter": 40, "maxcor": 5, "ftol": 1e-4}
 
 
 class OwnEffects:
-    """With many labels, each derived rule can have points of its own, beyond those of the mixtures."""
+    """With many labels, each derived rule can have points of its own, beyond those of the mixtures.
 
-    def __init__(self, truth: sparse.csr_array, coverage: NDArray, targets: Targets) -> None:
+    ``mixtures`` (rules by features) are fitted too if they are given, for an offset that lacks them.
+    """
+
+    def __init__(
+        self, truth: sparse.csr_array, coverage: NDArray, targets: Targets, mixtures: NDArray | None = None
+    ) -> None:
+        self._mixtures = np.empty((len(coverage), 0)) if mixtures is None else mixtures
         self._truth, self._coverage, self._targets = truth, coverage, targets
         # A rare rule may have a larger effect, by its inverse document frequency.
         spreads = 1 - np.log(coverage.clip(1e-6))
@@ -29,17 +35,23 @@ class OwnEffects:
     def fit(self, offset: NDArray, scale: float, rows: NDArray) -> NDArray:
         """Rules by outputs: the ridge estimate from ``rows``, on top of the points in ``offset``."""
         truth, targets, spreads = self._truth[rows], self._targets.take(rows), scale * self._spreads
-        offset, shape = offset[rows], (len(spreads), targets.n_outputs)
+        offset, mixtures = offset[rows], scale * self._mixtures
+        shape = (sum(mixtures.shape), targets.n_outputs)
+
+        def effects_of(weights: NDArray) -> NDArray:
+            own, shared = np.split(weights.reshape(shape), [len(spreads)])
+            return spreads * own + mixtures @ shared
 
         def loss(weights: NDArray) -> tuple[float, NDArray]:
-            effects = spreads * weights.reshape(shape)
+            effects = effects_of(weights)
             points = offset + truth @ effects - self._coverage @ effects
             slopes = targets.slopes(targets.expected(points))
-            gradient = spreads * (truth.T @ slopes - np.outer(self._coverage, slopes.sum(axis=0)))
+            by_rule = truth.T @ slopes - np.outer(self._coverage, slopes.sum(axis=0))
+            gradient = np.vstack([spreads * by_rule, mixtures.T @ by_rule])
             return targets.row_losses(points).sum() + weights @ weights / 2, gradient.ravel() + weights
 
         found = minimize(loss, np.zeros(shape).ravel(), jac=True, method="L-BFGS-B", options=_SEARCH)
-        return spreads * found.x.reshape(shape)
+        return effects_of(found.x)
 
     def held_out(self, offset: NDArray, scale: float, folds: Sequence[Fold]) -> NDArray:
         """The points of the folds' test rows, in order."""

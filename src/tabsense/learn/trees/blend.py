@@ -12,10 +12,10 @@ from scipy.optimize import minimize
 from tabsense.learn.options import FitOptions
 from tabsense.learn.scorecard.fit import FittedScorecard
 from tabsense.learn.splits import Fold
-from tabsense.learn.targets import OutOfSample, Targets
+from tabsense.learn.targets import Targets
 from tabsense.learn.training_set import TrainingSet
 from tabsense.learn.trees.portfolio import expected_tree_share
-from tabsense.model.parts import Tree
+from tabsense.model.parts import TextScores, Tree
 from tabsense.threads import in_new_thread
 
 _LEAST_SHARE = 0.08  # a member with less is not worth its trees
@@ -35,6 +35,7 @@ class Blend:
     level_weight: float = 1.0
     trees: tuple[Tree, ...] = ()
     tree_share: float = 0.0
+    text_scores: tuple[TextScores, ...] = ()
 
     @classmethod
     def without_trees(cls, scorecard: FittedScorecard, held_rows: NDArray) -> Self:
@@ -56,14 +57,10 @@ def blend_trees(
     from tabsense.learn.trees.grower import Grower  # importing LightGBM takes longer than a few-shot fit
 
     alone = Blend.without_trees(scorecard, np.concatenate([test for _, test in folds]))
-    held, mean = targets.take(alone.held_rows), _mean_points(targets)
-    head, levels = scorecard.head_points, scorecard.level_points
-    # Trees cannot learn thousands of levels, so every member starts from those effects.
-    from_mean = OutOfSample(mean + levels.left_out, mean + levels.held_out)
-    from_scorecard = OutOfSample(head.left_out + levels.left_out, head.held_out + levels.held_out)
+    held, mean = targets.take(alone.held_rows), targets.mean_points
 
     def blend(is_cancelled: Event) -> Blend:
-        grower = Grower(training, targets, folds, from_mean, from_scorecard, options, is_cancelled)
+        grower = Grower(training, targets, folds, scorecard, options, is_cancelled)
         trials = grower.try_portfolio(deadline)
         centred = np.array([alone.held_points, *(trial.held_points for trial in trials)]) - mean
         weights = _blend_weights(centred, mean, held, expected_tree_share(targets.n_rows))
@@ -78,14 +75,10 @@ def blend_trees(
                 head_weight += weight * trial.member.corrects_scorecard
         total = float(weights.sum())
         base, tree_share = mean * (1 - head_weight), float(weights[1:].sum()) / total
-        return Blend(base, alone.held_rows, held_points, head_weight, total, tuple(trees), tree_share)
+        texts = grower.text_scores_of(trees)
+        return Blend(base, alone.held_rows, held_points, head_weight, total, tuple(trees), tree_share, texts)
 
     return in_new_thread(blend)
-
-
-def _mean_points(targets: Targets) -> NDArray:
-    mean = np.average(targets.values, axis=0, weights=targets.weights)
-    return mean if targets.is_regression else np.log(mean + 0.5 / targets.n_rows)
 
 
 def _is_clearly_worse(points: NDArray, other: NDArray, targets: Targets) -> bool:

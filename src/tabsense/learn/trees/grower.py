@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
 from dataclasses import replace
+from functools import cached_property
 from threading import Event
 from typing import Any, NamedTuple
 
@@ -14,12 +15,14 @@ from numpy.typing import NDArray
 
 from tabsense.learn.corrections.constraints import hidden_from_trees
 from tabsense.learn.options import FitOptions
+from tabsense.learn.scorecard.fit import FittedScorecard
 from tabsense.learn.splits import Fold
 from tabsense.learn.targets import OutOfSample, Targets
 from tabsense.learn.training_set import TrainingSet
 from tabsense.learn.trees.boosters import as_matrix, trees_of
 from tabsense.learn.trees.portfolio import Member, objective, portfolio
-from tabsense.model.parts import Tree
+from tabsense.learn.trees.text_scores import CrossFit, TextScoreFitter
+from tabsense.model.parts import TextScores, Tree
 
 _PATIENCE = 2.5  # rounds without a gain, times the learning rate
 _REFIT_ROUNDS = 1.25  # the refit has more rows, so it overfits later
@@ -33,20 +36,24 @@ class Trial(NamedTuple):
 
 
 class Grower:
-    """A member's trees add to ``from_scorecard`` if it corrects the scorecard, and else to ``from_mean``."""
+    """A member's trees add to the scorecard's points if it corrects the scorecard, and else to the mean."""
 
     def __init__(
         self,
         training: TrainingSet,
         targets: Targets,
         folds: Sequence[Fold],
-        from_mean: OutOfSample,
-        from_scorecard: OutOfSample,
+        scorecard: FittedScorecard,
         options: FitOptions,
         is_cancelled: Event,
     ) -> None:
         self._targets, self._folds, self._is_cancelled = targets, folds, is_cancelled
-        self._starts = {False: from_mean, True: from_scorecard}
+        head, levels, mean = scorecard.head_points, scorecard.level_points, targets.mean_points
+        # Trees cannot learn thousands of levels, so every member starts from those effects.
+        self._starts = {
+            False: OutOfSample(mean + levels.left_out, mean + levels.held_out),
+            True: OutOfSample(head.left_out + levels.left_out, head.held_out + levels.held_out),
+        }
         calendar = training.prepared.calendar
         self._matrix = as_matrix(training.table, training.rows, calendar.for_trees)
         columns = training.table.columns.values()
@@ -59,6 +66,7 @@ class Grower:
             self._members = [replace(member, corrects_scorecard=True) for member in self._members]
         # A fold's trees will do if they saw nearly every row, unless the rows they missed are the latest.
         self._refits = len(folds[0].train) < 0.9 * targets.n_rows or training.splits.times is not None
+        self._texts = TextScoreFitter.of(training, targets, scorecard, hidden, options.seed)
         # On macOS torch brings its own OpenMP, and two at work in one process can crash it.
         self._n_threads = 1 if sys.platform == "darwin" and "torch" in sys.modules else options.n_threads
         self._settings = objective(0 if targets.is_regression else targets.n_outputs) | {
@@ -69,8 +77,9 @@ class Grower:
             "force_col_wise": True,
         }
         if directions := options.corrections.directions:
+            n_scores = self._texts.n_scores if self._texts else 0
             signs = [directions.get(column.name, 0) * (column.name not in hidden) for column in columns]
-            self._settings["monotone_constraints"] = signs + [0] * len(calendar.for_trees)
+            self._settings["monotone_constraints"] = signs + [0] * (len(calendar.for_trees) + n_scores)
 
     def try_portfolio(self, deadline: float) -> list[Trial]:
         """Try the members in order, and leave time before ``deadline`` to refit them."""
@@ -91,19 +100,44 @@ class Grower:
         if self._refits:
             n_rounds = min(round(n_rounds * _REFIT_ROUNDS), member.n_rounds)
             settings, callbacks = self._settings | member.parameters, [self._stop_at(np.inf)]
-            booster = lightgbm.train(settings, self._dataset(member), n_rounds, callbacks=callbacks)
+            dataset = self._dataset(member, self._inputs(self._final_texts))
+            booster = lightgbm.train(settings, dataset, n_rounds, callbacks=callbacks)
         return trees_of(booster, n_rounds, scale, decimals, int(self._targets.n_outputs == 2))
+
+    def text_scores_of(self, trees: Sequence[Tree]) -> tuple[TextScores, ...]:
+        """What the final ``trees`` need in order to score a text; nothing if none splits on one."""
+        are_used = any(max(tree.column) >= self._matrix.shape[1] for tree in trees)
+        return self._final_texts.parts if are_used and self._final_texts else ()
+
+    @cached_property
+    def _fold_texts(self) -> list[CrossFit | None]:
+        """A fold's scores owe nothing to its test rows' labels, or they would flatter the trees."""
+        return [self._texts.cross_fit(train) if self._texts else None for train, _ in self._folds]
+
+    @cached_property
+    def _final_texts(self) -> CrossFit | None:
+        if self._texts and self._refits:
+            return self._texts.cross_fit(np.arange(self._targets.n_rows))
+        return self._fold_texts[0]
+
+    def _inputs(self, texts: CrossFit | None) -> NDArray:
+        return np.hstack([self._matrix, texts.scores]) if texts else self._matrix
 
     def _try(self, member: Member, deadline: float) -> Trial:
         start = self._starts[member.corrects_scorecard].held_out
-        tests = (np.sort(test) for _, test in self._folds)  # LightGBM sorts each fold's rows
+        folds = zip(self._folds, self._fold_texts, strict=True)
 
         def start_held_out(train: lightgbm.Dataset, test: lightgbm.Dataset, settings: dict) -> tuple:
-            return train, test.construct().set_init_score(self._as_scores(start[next(tests)])), settings
+            fold, texts = next(folds)
+            train_rows, test_rows = (np.sort(rows).tolist() for rows in fold)  # as LightGBM sorts them
+            if texts:
+                whole = self._dataset(member, self._inputs(texts))
+                train, test = whole.subset(train_rows), whole.subset(test_rows)
+            return train, test.construct().set_init_score(self._as_scores(start[test_rows])), settings
 
         result = lightgbm.cv(
             self._settings | member.parameters,
-            self._dataset(member),
+            self._dataset(member, self._inputs(self._fold_texts[0])),
             member.n_rounds,
             self._folds,
             fpreproc=start_held_out,
@@ -116,17 +150,17 @@ class Grower:
         fitted: Any = result.pop("cvbooster")
         n_rounds = len(next(iter(result.values())))  # type: ignore[arg-type]
         points = []
-        for booster, (_, test) in zip(fitted.boosters, self._folds, strict=True):
+        for booster, (_, test), texts in zip(fitted.boosters, self._folds, self._fold_texts, strict=True):
             scores = booster.predict(
-                self._matrix[test], num_iteration=n_rounds, raw_score=True, num_threads=self._n_threads
+                self._inputs(texts)[test], num_iteration=n_rounds, raw_score=True, num_threads=self._n_threads
             )
             points.append(start[test] + self._as_points(scores))
             booster.free_dataset()
         return Trial(member, n_rounds, fitted.boosters[0], np.vstack(points))
 
-    def _dataset(self, member: Member) -> lightgbm.Dataset:
+    def _dataset(self, member: Member, inputs: NDArray) -> lightgbm.Dataset:
         return lightgbm.Dataset(
-            self._matrix,
+            inputs,
             self._targets.labels,
             weight=self._targets.weights,
             init_score=self._as_scores(self._starts[member.corrects_scorecard].left_out),

@@ -113,8 +113,14 @@ class Scorer:
         return np.array(rows, dtype=float).reshape(len(rows), table.n_rows)
 
     def _tree_cells(self, table: Table) -> NDArray:
+        scores = [score for words, points in self._text_scores for score in words.sums(table, points).T]
         with np.errstate(all="ignore"):
-            return self._cells(table, *(value_of(expression, table) for expression in self.model.derived))
+            derived = [value_of(expression, table) for expression in self.model.derived]
+            return self._cells(table, *derived, *scores)
+
+    @cached_property
+    def _text_scores(self) -> list[tuple[WordRules, NDArray]]:
+        return [(WordRules(text.rules), np.array(text.points, float).T) for text in self.model.text_scores]
 
     def _score(self, table: Table, width: int, finish: Callable[[NDArray, NDArray], None]) -> NDArray:
         conditions, rule_points, base = self._rules_on_values
@@ -146,6 +152,7 @@ class Scorer:
 
         lookup, other_rules = self._lookup
         forest = self.forest if self.model.trees else None
+        has_derived = bool(self.model.derived or self._text_scores)
         size = max(2048 if forest else 256, _BLOCK_CELLS // (len(self.columns) + 2 * len(base)))
 
         def score_block(start: int) -> None:
@@ -155,7 +162,7 @@ class Scorer:
             add_lookups(cells, *lookup, points)
             if forest:
                 leaves = np.zeros((self.model.n_outputs, block.n_rows))
-                add_trees(self._tree_cells(block) if self.model.derived else cells, *forest, leaves)
+                add_trees(self._tree_cells(block) if has_derived else cells, *forest, leaves)
                 points += self._leads(leaves.T).T
             finish(points, result[start : start + size])
 

@@ -58,7 +58,8 @@ def drift_sql(model: Model, table: str, dialect: str = "duckdb") -> str:
         mark += "_"
     # A model whose rules read just what the histograms need.
     terms = tuple(Term(rule, (), 0) for histogram in histograms for rule in _rules_needed(histogram, model))
-    steps, writer = input_steps(replace(model, scorecards=(Scorecard((), terms),), trees=()), engine, mark)
+    reader = replace(model, scorecards=(Scorecard((), terms),), trees=(), text_scores=())
+    steps, writer = input_steps(reader, engine, mark)
     places = {
         f"{mark}bin{h}": _bin(one, writer) for h, one in enumerate(histograms) if one.quantity != "length"
     }

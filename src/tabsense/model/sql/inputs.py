@@ -76,9 +76,13 @@ def _read(cell: Cell, codes: list[int]) -> str:
     return read_date(cell) if cell.column.kind == "date" else read_number(cell)
 
 
+def _rules(model: Model) -> Iterator[Condition]:
+    yield from (term.condition for card in model.scorecards for term in card.terms)
+    yield from (rule for text in model.text_scores for rule in text.rules)
+
+
 def _nodes(model: Model) -> Iterator[Condition | Expression]:
-    rules = (term.condition for card in model.scorecards for term in card.terms)
-    return (node for root in (*rules, *model.derived) for node in walk(root))
+    return (node for root in (*_rules(model), *model.derived) for node in walk(root))
 
 
 def _columns_read(model: Model) -> tuple[dict[str, list[int]], dict[str, set[str]]]:
@@ -100,7 +104,7 @@ def _columns_read(model: Model) -> tuple[dict[str, list[int]], dict[str, set[str
 
 def _keys_by_column(model: Model) -> dict[str, set[str]]:
     keys = defaultdict(set)
-    for rule in (term.condition for card in model.scorecards for term in card.terms):
+    for rule in _rules(model):
         if key := key_of(rule):
             keys[columns_of(rule)[0]].add(key)
     return keys

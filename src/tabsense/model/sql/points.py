@@ -19,7 +19,7 @@ from tabsense.model.sql.inputs import input_steps
 from tabsense.model.sql.query import Step
 from tabsense.model.sql.search import MOST_CASES, number_at
 from tabsense.model.sql.vocabulary import key_of
-from tabsense.rules.syntax import Condition, Ref, columns_of, reads_words
+from tabsense.rules.syntax import Condition, Contains, Ref, columns_of, reads_words
 
 _LONGEST_CHAIN = 32  # engines nest a + b + c, and DuckDB and SQLite stop at a depth of 1,000
 _DIGITS = 15  # drops the noise of adding up a column's rules
@@ -30,7 +30,9 @@ Cases = list[tuple[str, float]]
 def points_steps(model: Model, engine: Engine, mark: str) -> tuple[list[Step], list[list[str]]]:
     """The steps from cells to points, and the points' names by scorecard and output."""
     steps, rules = input_steps(model, engine, mark)
-    writer = PointsWriter(model, rules)
+    writer = PointsWriter(model, rules, mark)
+    if scores := writer.text_scores():
+        steps.append(Step("_texts", {alias: alias for alias in steps[-1].columns} | scores))
     by_card = [
         {f"{mark}points{member}_{output}": terms for output, terms in enumerate(writer.terms(card))}
         for member, card in enumerate(model.scorecards)
@@ -54,10 +56,38 @@ def total(terms: Sequence[str], divider: str = " + ") -> str:
 
 
 class PointsWriter:
-    def __init__(self, model: Model, rules: RuleWriter) -> None:
+    def __init__(self, model: Model, rules: RuleWriter, mark: str) -> None:
         self._model, self._rules = model, rules
         self._columns, self._aliases, self._engine = rules.columns, rules.aliases, rules.engine
         self._tree_inputs = [*(Ref(column.name) for column in model.columns), *model.derived]
+        self._mark = mark
+
+    def text_scores(self) -> dict[str, str]:
+        """The expressions for the scores that some tree splits on, by their aliases."""
+        used = {position for tree in self._model.trees for position in tree.column}
+        scores = ((text.rules, points) for text in self._model.text_scores for points in text.points)
+        return {
+            self._tree_input(position): self._text_score(rules, points)
+            for position, (rules, points) in enumerate(scores, len(self._tree_inputs))
+            if position in used
+        }
+
+    def _text_score(self, rules: Sequence[Contains], points: Sequence[int]) -> str:
+        by_key: dict[str, float] = defaultdict(float)
+        terms = []
+        for rule, gain in zip(rules, points, strict=True):
+            if self._is_looked_up(rule):
+                by_key[str(key_of(rule))] += gain
+            else:
+                terms.append(self._case([(self._rules.condition(rule), float(gain))], 0))
+        if by_key:
+            terms.append(self._rules.vocabularies[rules[0].column].total(by_key))
+        return total(terms)
+
+    def _tree_input(self, position: int) -> str:
+        if position < len(self._tree_inputs):
+            return self._rules.value(self._tree_inputs[position])
+        return f"{self._mark}score{position}"
 
     def terms(self, card: Scorecard) -> list[list[str]]:
         """For each output, the expressions that add up to its points."""
@@ -159,7 +189,7 @@ class PointsWriter:
         return _case(cases, self._engine.double(tree.points[node]))
 
     def _split(self, tree: Tree, node: int, goes_left: bool) -> str:
-        value = self._rules.value(self._tree_inputs[tree.column[node]])
+        value = self._tree_input(tree.column[node])
         if node in tree.left_levels:
             test = among_codes(value, tree.left_levels[node], negated=not goes_left)
         else:

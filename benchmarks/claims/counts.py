@@ -13,7 +13,7 @@ from tabsense.learn.shares.performance import class_tally
 
 MOST_ROWS = 1500
 N_ROUNDS = 3
-CASES = ((0.08, 60), (None, 60), (0.03, 150))  # the rarer class's share, and the number of labels
+CASES = ((0.08, 60), (None, 60), (0.03, 90))  # the rarer class's share, and the number of labels
 
 
 def cut_to_share(y: np.ndarray, rare: str, share: float | None, random: np.random.Generator) -> np.ndarray:

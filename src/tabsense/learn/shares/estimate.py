@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 from tabsense.learn.assemble import Predictor
 from tabsense.learn.shares.projection import Projection, log_odds
 from tabsense.learn.shares.rates import draw_rates, draw_shares, interval_of
-from tabsense.learn.shares.sampling import scores_differ
+from tabsense.learn.shares.sampling import Sample, scores_differ
 from tabsense.learn.targets import softmax
 from tabsense.model.classes import named_positive
 from tabsense.model.record.shares import Interval, Shares
 
 _FEWEST_TO_COMPARE = 8
+_FEWEST_TO_MISS = 30
 
 
 class Calibrated(NamedTuple):
@@ -29,6 +30,8 @@ def calibrate(projection: Projection, is_declared: bool) -> Calibrated:
     if projection.sample.kind == "random" and not is_declared and _looks_picked(projection):
         sample = dataclasses.replace(projection.sample, kind="picked")
         projection = dataclasses.replace(projection, sample=sample)
+    elif projection.sample.kind == "one class" and _missed_a_rare_class(projection):
+        projection = dataclasses.replace(projection, sample=Sample("random"))
     if (stated := projection.base_rate) is not None:
         shares = Shares("stated", tuple(Interval(share, share, share) for share in stated.tolist()))
         return Calibrated(projection, shares, _shift_to_stated(projection, stated))
@@ -56,6 +59,27 @@ def _looks_picked(projection: Projection) -> bool:
         return False
     held = log_odds(projection.held_probabilities)
     return scores_differ(held, log_odds(unlabelled), projection.training.target.counts())
+
+
+def _missed_a_rare_class(projection: Projection) -> bool:
+    """Whether labels of one class are a random sample with no rare row in it, and not a list of positives.
+
+    Examples of a class score higher for it than the other rows do; a random sample does not.
+    """
+    target = projection.training.target
+    only, others = int(target.counts().argmax()), ~projection.is_labelled
+    n_held = len(projection.held_rows)
+    if (
+        projection.sample.unlike
+        or named_positive(target.classes) == only
+        or min(n_held, others.sum()) < _FEWEST_TO_MISS
+    ):
+        return False
+    held, rest = (
+        log_odds(projection.held_probabilities[:, only]),
+        log_odds(projection.probabilities[others, only]),
+    )
+    return bool(held.mean() - rest.mean() < 1.5 * rest.std() / np.sqrt(n_held))
 
 
 def _from_labels(projection: Projection) -> Shares:

@@ -18,7 +18,7 @@ _STEP = 0.05  # rows this close in standard deviations share their chance, which
 # A model whose scores hardly vary has usually shrunk them too far, so the slope's prior leans to this.
 _USUAL_SLOPE, _PULL = 1.8, 0.25
 # Rare classes are commoner among unusual rows, which `suggest` seeks out.
-_NOVELTY_MEAN, _NOVELTY_SPREAD = 0.12, 0.2
+_NOVELTY_MEAN, _NOVELTY_SPREAD = 0.08, 0.2
 _CHOICE_SPREAD = 0.25  # what else may set chosen rows apart from random ones, in log-odds
 
 

@@ -72,7 +72,7 @@ def trials(path: Path, share: float | None, n_labels: int, seed: int) -> Iterato
                 ),
             }
             if line["share is given"]:
-                threshold = np.quantile(chances, 0.9)
+                threshold = 0.999 * np.quantile(chances, 0.9)  # not on a score, which many rows may share
                 claim = class_tally(model._calibrated(), rare).cut(threshold).recall
                 judged = ~is_labelled if model.model_.trees or is_labelled.mean() > 0.25 else slice(None)
                 found = np.mean(chances[judged][truth[judged]] >= threshold)

@@ -43,7 +43,8 @@ def test_counts_and_recall_hold_for_the_table(draw):
         chances, truth = model.predict_proba(X)[:, 1], y == "yes"
         _, share, low, high = model.shares_.iloc[1]
         assert chances.mean() == pytest.approx(share, rel=0.005)
-        found = class_tally(model._calibrated(), 1).cut(threshold := np.quantile(chances, 0.9)).recall
+        threshold = 0.999 * np.quantile(chances, 0.9)  # not on a score, which many rows may share
+        found = class_tally(model._calibrated(), 1).cut(threshold).recall
         ratios.append(share / truth.mean())
         holds.append(low <= truth.mean() <= high)
         recall_holds.append(found.low <= np.mean(chances[truth] >= threshold) <= found.high)

@@ -16,6 +16,7 @@ X, Y = tickets(200)
 @pytest.fixture
 def real_encoder():
     """Downloads it if need be."""
+    pytest.importorskip("onnxruntime")
     try:
         ENGLISH.embed(["ready"])
     except (LanguageModelError, MissingExtraError) as error:

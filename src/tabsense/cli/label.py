@@ -17,7 +17,10 @@ _SWITCH_SECONDS = 0.0005
 @click.argument("table", type=TABLE)
 @task_options
 @click.option(
-    "--llm", default="local", metavar="SPEC", help="local, local:NAME, openai:MODEL, replies:FILE or none."
+    "--llm",
+    default="local",
+    metavar="SPEC",
+    help="local, local:NAME, openai:MODEL, replies:FILE, batch:FOLDER or none.",
 )
 @click.option("--base-url", metavar="URL", help="The endpoint for openai:MODEL; by default OPENAI_BASE_URL.")
 @click.option(
@@ -51,6 +54,7 @@ def command(
     from contextlib import closing
 
     from msgspec.structs import replace
+    from threadpoolctl import threadpool_limits
 
     from tabsense.cli.job import split_list
     from tabsense.cli.printing import say
@@ -92,6 +96,7 @@ def command(
     with closing(Session(sheet, source, folder, amend, llm, base_url, read_options)) as session:
         warnings.simplefilter("ignore", TabSenseWarning)  # each refit would repeat them; the page shows them
         sys.setswitchinterval(_SWITCH_SECONDS)
+        threadpool_limits(1, "blas")  # on a refit's small matrices, more threads only spin
         address, serve = listen(session, port)
         say(f"{counted(len(sheet), 'row')}, {len(session.labels.given):,} labelled. Saving in {folder}.")
         say(f"Label at {address} and press Ctrl+C here to stop.")

@@ -6,7 +6,7 @@ each character counts as a word, and so does each emoji. Anything else only divi
 
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 
 Ranges = tuple[tuple[int, int], ...]  # of code points, both ends included
 
@@ -76,6 +76,7 @@ def join_words(words: Iterable[str]) -> str:
     return text
 
 
+@lru_cache(maxsize=1 << 16)  # every refit looks for the same thousands of words
 def search_text(phrase: str) -> str:
     """What to look for in a cell whose words each have one space before and after them."""
     return f" {' '.join(split_words(phrase))}{'' if phrase.endswith(ANY_ENDING) else ' '}"

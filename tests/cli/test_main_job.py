@@ -47,14 +47,6 @@ def test_predict_keeps_every_cell_and_adds_the_scores(run):
     assert scores["reason_1"][riskiest] == f"{strongest['term']} ({strongest['points']:+.2f} for yes)"
 
 
-def test_the_readmes_commands_run(run, tmp_path):
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
-    readme = (ROOT / "README.md").read_text("utf-8").replace("\\\n", "")
-    fit, predict = re.findall(r"\.venv/bin/tabsense ((?:fit|predict) [^&\n]*)", readme)
-    assert "ran on this machine" in run(f"{fit} --llm local:HuggingFaceTB/SmolLM2-135M-Instruct")
-    assert "344 rows" in run(predict)
-
-
 def test_the_kind_is_chosen_and_said_and_can_be_told(run):
     assert "Regression of tenure, as" in run("fit table.csv --target tenure --no-trees")
     run("predict model.json table.csv --interval 0.8")

@@ -47,7 +47,9 @@ def anchors(page):
 def test_every_link_leads_somewhere_and_every_page_is_linked():
     broken, reached = [], set()
     for page in PAGES:
-        for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", BLOCK.sub("", page.read_text("utf-8"))):
+        for link in re.findall(
+            r'(?:\]\(|src=")(?!https?:)([^)"\s]+)[)"]', BLOCK.sub("", page.read_text("utf-8"))
+        ):
             path, _, anchor = link.partition("#")
             target = (page.parent / path).resolve() if path else page
             reached.add(target)

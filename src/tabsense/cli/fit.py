@@ -6,6 +6,7 @@ import click
 from tabsense.cli.options.bundle import OUTPUT, TABLE
 from tabsense.cli.options.corrections import CorrectionFlags, correction_options
 from tabsense.cli.options.like import changed_settings, like_option
+from tabsense.cli.options.llm import base_url_option, llm_option
 from tabsense.cli.options.reading import table_options
 from tabsense.cli.options.structure import structure_options
 from tabsense.cli.options.task import TaskFlags, task_options
@@ -21,13 +22,8 @@ _N_RULES_SHOWN = 10
 @like_option
 @task_options
 @structure_options
-@click.option(
-    "--llm",
-    default="local",
-    metavar="SPEC",
-    help="local, local:NAME, openai:MODEL, replies:FILE, batch:FOLDER or none.",
-)
-@click.option("--base-url", metavar="URL", help="The endpoint for openai:MODEL; by default OPENAI_BASE_URL.")
+@llm_option
+@base_url_option
 @click.option(
     "--base-rate", multiple=True, metavar="CLASS=SHARE", help="A class's true share, such as yes=0.05."
 )

@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from tabsense.cli.options.bundle import TABLE
+from tabsense.cli.options.llm import base_url_option, llm_option
 from tabsense.cli.options.reading import table_options
 from tabsense.cli.options.task import TaskFlags, task_options
 from tabsense.errors import TabSenseWarning, did_you_mean
@@ -16,13 +17,8 @@ _SWITCH_SECONDS = 0.0005
 @click.command("label")
 @click.argument("table", type=TABLE)
 @task_options
-@click.option(
-    "--llm",
-    default="local",
-    metavar="SPEC",
-    help="local, local:NAME, openai:MODEL, replies:FILE, batch:FOLDER or none.",
-)
-@click.option("--base-url", metavar="URL", help="The endpoint for openai:MODEL; by default OPENAI_BASE_URL.")
+@llm_option
+@base_url_option
 @click.option(
     "-o",
     "--output",

@@ -6,12 +6,10 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from pandas import concat
 
 from tabsense import TabSenseClassifier
 from tabsense.bench.data import Dataset
-from tabsense.bench.fewshot.protocol import FewShot, divide
-from tabsense.bench.fold import Fold, Part
+from tabsense.bench.fewshot.protocol import Division, FewShot, divide
 from tabsense.errors import TabSenseWarning
 from tabsense.results.shots import ALL_LABELS
 
@@ -26,18 +24,11 @@ class Drawn(FewShot):
 
     draw: Draw = "random"
 
-    def make(self, dataset: Dataset) -> Fold:
-        X, y = dataset.X, dataset.y
-        train, _, test = divide(y, ALL_LABELS, self.fold, self.test_rows)  # in random order
+    def division(self, dataset: Dataset) -> Division:
+        train, _, test = divide(dataset.y, ALL_LABELS, self.fold, self.test_rows)  # in random order
         if self.draw == "suggested":
             train = train[_suggested_order(dataset.take(train), self.n_labels)]
-        labelled, unlabelled = train[: self.n_labels], np.sort(train[self.n_labels :])
-        return Fold(
-            dataset.task,
-            train=Part(X.iloc[labelled], y[labelled]),
-            test=Part(X.iloc[test], y[test]),
-            unlabelled=concat([X.iloc[unlabelled], dataset.unlabelled]),
-        )
+        return Division(train[: self.n_labels], np.sort(train[self.n_labels :]), test)
 
 
 def _suggested_order(pool: Dataset, n_labels: int) -> NDArray:

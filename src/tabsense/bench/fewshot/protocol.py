@@ -79,9 +79,12 @@ class FewShot(Split):
     def n_labels(self) -> int:
         return int(self.level)
 
+    def division(self, dataset: Dataset) -> Division:
+        return divide(dataset.y, self.n_labels, self.fold, self.test_rows)
+
     def make(self, dataset: Dataset) -> Fold:
         X, y = dataset.X, dataset.y
-        labelled, unlabelled, test = divide(y, self.n_labels, self.fold, self.test_rows)
+        labelled, unlabelled, test = self.division(dataset)
         return Fold(
             dataset.task,
             train=Part(X.iloc[labelled], y[labelled]),
